@@ -1,0 +1,1 @@
+"""Scenario files. Installed as `sportsim.scenarios`."""

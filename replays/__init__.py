@@ -1,0 +1,1 @@
+"""Bundled synthetic plays. Installed as `sportsim.bundled`."""

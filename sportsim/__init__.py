@@ -1,0 +1,1 @@
+"""A simulator and policy zoo for team sports."""

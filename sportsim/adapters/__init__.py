@@ -1,0 +1,1 @@
+"""Views of the simulator for RL libraries."""

@@ -1,0 +1,1 @@
+"""The policies, and their loading and saving."""

@@ -1,0 +1,1 @@
+"""Drawing plays, on screen and to files."""

@@ -1,0 +1,1 @@
+"""The batched simulator, and the policy interface that it steps."""

@@ -1,0 +1,1 @@
+"""Sports, readers, possession cutting and the replay store. Nothing here imports torch."""

@@ -1,0 +1,82 @@
+"""What differs between sports: the field, the agents, the clock and the scale of movement."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sportsim.errors import SportsimError
+
+BALL, OFFENSE, DEFENSE = range(3)
+GROUPS = ("ball", "offense", "defense")
+
+
+@dataclass(frozen=True)
+class Sport:
+    """Lengths are in `unit`, from a corner of the field. The offense attacks towards x = 0."""
+
+    name: str
+    unit: str
+    length: float
+    width: float
+    target: tuple[float, float]  # the hoop or goal under attack
+    team_size: int
+    hz: float  # the simulator's rate
+    player_scale: float  # the speed along one axis, per second, of an action of 1
+    ball_scale: float
+    reach: float  # a player this near the ball can have it; also the miss threshold of forecasts
+
+    @property
+    def size(self) -> np.ndarray:
+        return np.array([self.length, self.width], np.float32)
+
+    @property
+    def types(self) -> np.ndarray:
+        """(K,) BALL, OFFENSE or DEFENSE for each agent."""
+        return np.repeat([BALL, OFFENSE, DEFENSE], [1, self.team_size, self.team_size])
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        players = (f"{team}_{i}" for team in GROUPS[1:] for i in range(self.team_size))
+        return ("ball_0", *players)
+
+    @property
+    def action_scale(self) -> np.ndarray:
+        """(K,) the speed of an action of 1 for each agent."""
+        return np.where(self.types == BALL, self.ball_scale, self.player_scale).astype(np.float32)
+
+    def select(self, names: str | Iterable[str]) -> list[int]:
+        """The sorted indices of the named agents and groups."""
+        known = {"all": list(range(len(self.types)))}
+        known |= {group: np.flatnonzero(self.types == kind).tolist() for kind, group in enumerate(GROUPS)}
+        known |= {agent: [i] for i, agent in enumerate(self.agents)}
+        chosen: set[int] = set()
+        for name in [names] if isinstance(names, str) else names:
+            if name not in known:
+                raise SportsimError(f"{self.name} has no agent or group {name!r}; it has {', '.join(known)}")
+            chosen.update(known[name])
+        return sorted(chosen)
+
+
+BASKETBALL = Sport(
+    name="basketball",
+    unit="ft",
+    length=94.0,
+    width=50.0,
+    target=(5.25, 25.0),
+    team_size=5,
+    hz=6.25,
+    player_scale=40.0,
+    ball_scale=100.0,
+    reach=3.0,
+)
+
+SPORTS = {sport.name: sport for sport in [BASKETBALL]}
+
+
+def get_sport(sport: str | Sport) -> Sport:
+    if isinstance(sport, Sport):
+        return sport
+    if sport not in SPORTS:
+        raise SportsimError(f"unknown sport {sport!r}; known sports: {', '.join(SPORTS)}")
+    return SPORTS[sport]
