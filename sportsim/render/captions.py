@@ -1,0 +1,91 @@
+"""What surrounds the field: the heading, the timeline and the legend."""
+
+import numpy as np
+import pygame
+
+from sportsim.render.fields import backdrop
+from sportsim.render.scene import Scene
+from sportsim.render.sprites import Look, marker, text
+from sportsim.render.style import BURN_IN, MUTED, TRACK, WHITE, Colour, Layout
+from sportsim.tracking.sports import BALL, DEFENSE, OFFENSE
+
+HEADING, TIMELINE, LEGEND = 38, 660, 692  # the middle of each row, in points
+
+
+class Captions:
+    """Writes on one frame, between the two ends of the field."""
+
+    def __init__(self, surface: pygame.Surface, layout: Layout) -> None:
+        self.surface, self.point = surface, layout.point
+        self.left = float(layout.pixels(np.zeros(2))[0])
+        self.right = layout.width - self.left
+        self.ground = backdrop(layout).get_at(
+            layout.pixels(layout.sport.size * (0.4, 0.1)).astype(int).tolist()
+        )
+
+    def heading(self, scene: Scene) -> None:
+        end = self._write(scene.title, self.left, HEADING, 36, WHITE)
+        self._write(scene.subtitle, end + 18 * self.point * bool(scene.title), HEADING + 3, 24, MUTED)
+
+    def timeline(self, scene: Scene, at: float) -> None:
+        """A bar that is grey for the burn-in, with the phase and the time below its right end."""
+        end = max((scene.frames or 0) - 1, scene.last)
+        handover, now = self.left + (self.right - self.left) * np.minimum([scene.handover, at], end) / max(
+            end, 1
+        )
+        self._bar(self.left, self.right, 6, TRACK)
+        self._bar(self.left, now, 6, WHITE)
+        self._bar(self.left, min(now, handover), 6, BURN_IN)
+        if scene.handover:
+            self._bar(handover - self.point, handover + self.point, 16, MUTED)
+
+        phase = "Simulated" if scene.driven_agents else "Replay"
+        if scene.burn_in and at <= scene.handover:
+            phase = "Burn-in"
+        clock = f"{at / scene.hz:.1f} / {end / scene.hz:.1f} s"
+        self._write(clock, self.right, LEGEND, 22, MUTED, flush_right=True)
+        self._write(phase, self.right - 112 * self.point, LEGEND, 22, WHITE, flush_right=True)
+
+    def legend(self, scene: Scene) -> None:
+        """Explains only what this scene shows."""
+        entries: list[tuple[str, int, Look]] = [
+            ("Offense", OFFENSE, "replayed"),
+            ("Defense", DEFENSE, "replayed"),
+            ("Ball", BALL, "replayed"),
+        ]
+        if scene.driven_agents:
+            kind = int(scene.sport.types[scene.driven_agents[-1]])
+            entries.append(("Simulated", kind, "driven"))
+            if scene.ghost is not None:
+                entries.append(("Real play", kind, "ghost"))
+        x, y = self.left, LEGEND * self.point
+        for name, kind, look in entries:
+            self._swatch(x, y)
+            radius = (6 if kind == BALL else 8) * self.point
+            marker(kind, radius, look).draw(self.surface, x + 13 * self.point, y)
+            x = self._write(name, x + 34 * self.point, LEGEND, 22, MUTED) + 22 * self.point
+        if scene.handover:
+            self._swatch(x, y)
+            self._bar(x + 4 * self.point, x + 22 * self.point, 4, BURN_IN, LEGEND)
+            self._write("Burn-in", x + 34 * self.point, LEGEND, 22, MUTED)
+
+    def _swatch(self, x: float, y: float) -> None:
+        """A patch of the field's colour, on which a marker looks as it does in play."""
+        side = round(26 * self.point)
+        self.surface.fill(self.ground, (round(x), round(y - side / 2), side, side))
+
+    def _bar(self, start: float, stop: float, height: float, colour: Colour, row: float = TIMELINE) -> None:
+        top, thickness = round((row - height / 2) * self.point), max(1, round(height * self.point))
+        self.surface.fill(colour, (round(start), top, round(stop) - round(start), thickness))
+
+    def _write(
+        self, words: str, x: float, row: float, size: float, colour: Colour, flush_right: bool = False
+    ) -> float:
+        """Write from pixel `x`, cut short where the room ends, and give the pixel after the last letter."""
+        line = text(words, size * self.point, colour)
+        while not flush_right and words and x + line.width > self.right:
+            words = words[: max(0, int(len(words) * (self.right - x) / line.width) - 1)]
+            line = text(words and words + "…", size * self.point, colour)
+        left = x - line.width * flush_right
+        self.surface.blit(line, (round(left), round(row * self.point - line.height / 2)))
+        return left + line.width

@@ -1,0 +1,132 @@
+"""Writing scenes as a video, an animated GIF or a still."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain
+from numbers import Integral
+from pathlib import Path
+from typing import cast
+
+import av
+import av.filter
+import numpy as np
+import pygame
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from sportsim.errors import SportsimError
+from sportsim.files import check_free, replacing
+from sportsim.render.painter import Painter
+from sportsim.render.scene import Scene
+
+# The highest frame rate of each format. Browsers slow down a GIF that asks for more than 50.
+FORMATS = {".mp4": 120, ".gif": 50, ".png": 120}
+
+
+def check_target(path: Path, overwrite: bool) -> None:
+    """Refuse a path that `save` would refuse, before any work is spent on its scenes."""
+    if path.suffix.lower() not in FORMATS:
+        raise SportsimError(f"cannot tell what to write to {path}; end its name with {', '.join(FORMATS)}")
+    check_free(path, overwrite)
+
+
+def save(
+    scenes: Scene | Iterable[Scene],
+    path: str | Path,
+    *,
+    width: int = 1280,
+    fps: int = 25,
+    overwrite: bool = False,
+) -> None:
+    """Write `scenes` one after another in real time (.mp4, .gif), or the first with whole trails (.png).
+
+    One frame is held at a time. H.264 needs an even size, so an .mp4's odd `width` is rounded down.
+    """
+    path = Path(path)
+    check_target(path, overwrite)
+    suffix = path.suffix.lower()
+    if not isinstance(fps, Integral) or not 1 <= fps <= FORMATS[suffix]:
+        raise SportsimError(f"fps must be a whole number from 1 to {FORMATS[suffix]} for {suffix}, not {fps}")
+    rest = iter([scenes] if isinstance(scenes, Scene) else scenes)
+    first = next(rest, None)
+    if first is None:
+        raise SportsimError(f"there are no scenes to write to {path}")
+    painter = Painter(first.sport, width)
+    if suffix == ".mp4":
+        painter = Painter(first.sport, width - width % 2)
+
+    frames = _frames(painter, chain([first], rest), fps)
+    with replacing(path, overwrite) as draft:
+        if suffix == ".mp4":
+            _write_mp4(draft, frames, painter.layout.size, fps)
+        elif suffix == ".gif":
+            _write_gif(draft, frames, painter.array(first, whole_trails=True), fps)
+        else:
+            with draft.open("wb") as file:
+                pygame.image.save(painter.draw(first, whole_trails=True), file, "png")
+
+
+def _frames(painter: Painter, scenes: Iterable[Scene], fps: int) -> Iterator[av.VideoFrame]:
+    """Every scene from its first frame to its last, `fps` times a second."""
+    pictures = (
+        painter.array(scene, tick * scene.hz / fps)
+        for scene in scenes
+        for tick in range(int(np.ceil(round(scene.last * fps / scene.hz, 6))) + 1)
+    )
+    for index, picture in enumerate(pictures):
+        yield _frame(picture, index, fps)
+
+
+def _frame(picture: np.ndarray, index: int, fps: int) -> av.VideoFrame:
+    frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+    frame.pts, frame.time_base = index, Fraction(1, fps)
+    return frame
+
+
+def _write_mp4(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], fps: int) -> None:
+    # Converted as BT.709 and tagged so: players guess at untagged video, and the colours shift.
+    options = {"crf": "18", "preset": "veryfast", "colorspace": "bt709", "color_range": "tv"}
+    options |= {"color_primaries": "bt709", "color_trc": "iec61966-2-1"}
+    with av.open(str(path), "w", format="mp4", container_options={"movflags": "+faststart"}) as video:
+        stream = video.add_stream("h264", rate=fps, options=options)
+        stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
+        converter = VideoReformatter()
+        for frame in frames:
+            converted = converter.reformat(
+                frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+            )
+            video.mux(stream.encode(converted))
+        video.mux(stream.encode(None))
+
+
+def _write_gif(path: Path, frames: Iterable[av.VideoFrame], sample: np.ndarray, fps: int) -> None:
+    """The palette comes from one `sample` picture (H, W, 3), since the frames can be read only once."""
+    height, width, _ = sample.shape
+    graph = av.filter.Graph()
+    pictures, colours = (
+        graph.add_buffer(
+            width=width, height=height, format=av.VideoFormat("rgb24"), time_base=Fraction(1, fps)
+        )
+        for _ in range(2)
+    )
+    palette = graph.add("palettegen")
+    # Without dithering, still areas repeat exactly, and the encoder leaves them out.
+    quantise = graph.add("paletteuse", "dither=none:diff_mode=rectangle")
+    sink = graph.add("buffersink")
+    colours.link_to(palette)
+    pictures.link_to(quantise)
+    palette.link_to(quantise, input_idx=1)
+    quantise.link_to(sink)
+    graph.configure()
+    colours.push(_frame(sample, 0, fps))
+    colours.push(None)
+
+    with av.open(str(path), "w", format="gif") as video:
+        stream = video.add_stream("gif", rate=fps)
+        stream.width, stream.height, stream.pix_fmt = width, height, "pal8"
+        for frame in chain(frames, [None]):
+            pictures.push(frame)
+            with suppress(BlockingIOError, EOFError):  # how a filter says that it has no more to give
+                while True:
+                    video.mux(stream.encode(cast(av.VideoFrame, sink.pull())))
+        video.mux(stream.encode(None))

@@ -1,0 +1,99 @@
+"""Drawing one moment of a scene. Needs no display."""
+
+import math
+
+import numpy as np
+import pygame
+
+from sportsim.errors import SportsimError
+from sportsim.render.captions import Captions
+from sportsim.render.fields import backdrop
+from sportsim.render.scene import Scene, interpolate
+from sportsim.render.sprites import Look, marker
+from sportsim.render.style import AGENTS, BURN_IN, Layout
+from sportsim.render.trails import brush
+from sportsim.tracking.sports import BALL, Sport
+
+TRAIL_SECONDS = 3.0
+CURVE_HZ = 25  # trails bend at least this often, so that they look curved
+
+
+class Painter:
+    """Draws frames `width` pixels wide, at 16:9. It holds no surface, so it can be pickled."""
+
+    def __init__(self, sport: Sport, width: int = 1280) -> None:
+        self.layout = Layout(sport, width)
+
+    def draw(self, scene: Scene, at: float | None = None, *, whole_trails: bool = False) -> pygame.Surface:
+        """A new picture of the fractional frame `at`, held within the scene; by default the last frame."""
+        if scene.sport.name != self.layout.sport.name:
+            raise SportsimError(f"a painter of {self.layout.sport.name} cannot draw {scene.sport.name}")
+        at = scene.last if at is None else min(max(at, 0), scene.last)
+        surface = backdrop(self.layout).copy()
+        driven = scene.driven_agents if at > scene.handover or not scene.burn_in else []
+
+        if scene.ghost is not None and driven:
+            # From the handover, however long ago, so that the dots stay where they were laid.
+            paths, strength = self._paths(scene, scene.ghost, scene.handover, at, at, whole_trails)
+            for agent in driven:
+                dots = brush(AGENTS[scene.sport.types[agent]], 0.1 * self.layout.radius, dotted=True)
+                dots.draw(surface, paths[:, agent], strength)
+        self._trails(surface, scene, at, whole_trails)
+        if scene.ghost is not None:
+            self._markers(surface, scene, scene.ghost, at, dict.fromkeys(driven, "ghost"))
+        looks: dict[int, Look] = dict.fromkeys(range(len(scene.sport.types)), "replayed")
+        looks.update(dict.fromkeys(driven, "driven"))
+        self._markers(surface, scene, scene.positions, at, looks)
+
+        captions = Captions(surface, self.layout)
+        captions.heading(scene)
+        captions.timeline(scene, at)
+        captions.legend(scene)
+        return surface
+
+    def array(self, scene: Scene, at: float | None = None, *, whole_trails: bool = False) -> np.ndarray:
+        """The same picture as a new (H, W, 3) uint8 array."""
+        width, height = self.layout.size
+        pixels = np.empty((height, width, 3), np.uint8)
+        target = pygame.image.frombuffer(pixels.data, (width, height), "RGB")
+        target.blit(self.draw(scene, at, whole_trails=whole_trails))
+        return pixels
+
+    def _paths(
+        self, scene: Scene, track: np.ndarray, start: float, stop: float, at: float, whole: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`track` from frame `start` to `stop` in pixels (N, K, 2), and its strength (N,) seen from `at`."""
+        per_frame = math.ceil(CURVE_HZ / scene.hz)
+        times = np.append(np.arange(math.floor(start) * per_frame, stop * per_frame) / per_frame, stop)
+        fading = 2.5 * max(at, 1) if whole else TRAIL_SECONDS * scene.hz
+        return self.layout.pixels(interpolate(track, times)), np.maximum(1 - (at - times) / fading, 0)
+
+    def _trails(self, surface: pygame.Surface, scene: Scene, at: float, whole: bool) -> None:
+        oldest = 0 if whole else max(at - TRAIL_SECONDS * scene.hz, 0)
+        given, later = (oldest, min(at, scene.handover)), (max(oldest, scene.handover), at)
+        for (start, stop), colours in (given, [BURN_IN] * len(AGENTS)), (later, list(AGENTS)):
+            if start < stop:
+                paths, strength = self._paths(scene, scene.positions, start, stop, at, whole)
+                for agent, kind in reversed(list(enumerate(scene.sport.types))):
+                    brush(colours[kind], 0.15 * self.layout.radius).draw(surface, paths[:, agent], strength)
+
+    def _markers(
+        self, surface: pygame.Surface, scene: Scene, track: np.ndarray, at: float, looks: dict[int, Look]
+    ) -> None:
+        centres = self.layout.pixels(interpolate(track, np.array([at]))[0]).tolist()
+        kinds = scene.sport.types.tolist()
+        for agent in sorted(looks, reverse=True):  # the ball is on top
+            x, y = centres[agent]
+            if not math.isnan(x + y):
+                kind, look = kinds[agent], looks[agent]
+                radius = self._ball_radius(scene, at, look) if kind == BALL else self.layout.radius
+                label = "" if scene.labels is None else scene.labels[agent]
+                marker(kind, radius, look, label).draw(surface, x, y)
+
+    def _ball_radius(self, scene: Scene, at: float, look: Look) -> float:
+        """Up to half as large again in the air, in few enough steps that each can be cached."""
+        lift = 0.0
+        if scene.ball_height is not None and look != "ghost":
+            height = np.nan_to_num(interpolate(scene.ball_height, np.array([at]))[0])
+            lift = round(16 * min(max(6 * height / scene.sport.length, 0), 1)) / 16
+        return 0.5 * self.layout.radius * (1 + lift / 2)
