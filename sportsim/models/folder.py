@@ -1,0 +1,104 @@
+"""A policy's folder: `policy.json` and `weights.safetensors`. docs/zoo.md describes the format."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import safetensors
+import safetensors.torch
+
+from sportsim.errors import SportsimError
+from sportsim.files import replacing
+from sportsim.models.families import ModelSettings, build
+from sportsim.sim.policy import Policy
+from sportsim.tracking.coverage import Coverage
+from sportsim.tracking.sports import get_sport
+from sportsim.versions import Versioned, read_versioned
+
+FORMAT, VERSION = "sportsim-policy", 1
+MANIFEST = "policy.json"
+WEIGHTS = "weights.safetensors"
+
+
+class History(msgspec.Struct):
+    """How a policy was trained."""
+
+    steps: int
+    minutes: float
+    device: str
+    plays: int
+    games: int
+    data_minutes: float
+    sources: list[str]
+    split_by: str
+    validation_loss: float | None
+
+
+class Manifest(Versioned):
+    sport: str
+    hz: Annotated[float, msgspec.Meta(gt=0)]
+    model: ModelSettings | None  # None for a class of the user's own
+    parameters: int
+    weights_sha256: str
+    history: History | None
+    trained_on: Coverage | None
+
+
+def save_policy(policy: Policy, path: str | Path, overwrite: bool = False) -> None:
+    """Write a policy as a folder that `load_policy` reads."""
+    with replacing(Path(path), overwrite, MANIFEST) as draft:
+        write_policy(policy, draft)
+
+
+def write_policy(policy: Policy, folder: Path, history: History | None = None) -> None:
+    """Write the two files into `folder`. The manifest goes last: a folder that has one is complete."""
+    if policy.sport is None or policy.hz is None:
+        raise SportsimError(f"{policy.name} has no sport and rate of its own, so there is nothing to save")
+    state = {name: value.detach().cpu().contiguous().clone() for name, value in policy.state_dict().items()}
+    weights = safetensors.torch.save(state)
+    settings = getattr(policy, "settings", None)
+    manifest = Manifest(
+        FORMAT,
+        VERSION,
+        policy.sport.name,
+        policy.hz,
+        settings if isinstance(settings, ModelSettings) else None,
+        sum(value.numel() for value in list(policy.parameters()) or state.values()),
+        hashlib.sha256(weights).hexdigest(),
+        history,
+        policy.trained_on,
+    )
+    for name, content in {
+        WEIGHTS: weights,
+        MANIFEST: msgspec.json.encode(manifest, order="deterministic"),
+    }.items():
+        with replacing(folder / name, overwrite=True) as draft:
+            draft.write_bytes(content)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return read_versioned(folder / MANIFEST, Manifest, FORMAT, VERSION, "a sportsim policy")
+
+
+def read_policy(folder: Path, into: Policy | None = None) -> Policy:
+    """The policy in `folder`. Nothing in it is run, so a user's own class must be passed as `into`."""
+    manifest = read_manifest(folder)
+    if into is not None:
+        policy = into
+    elif manifest.model is not None:
+        policy = build(manifest.model, get_sport(manifest.sport), manifest.hz)
+    else:
+        raise SportsimError(f"{folder} holds a model of your own; load it with load_policy(path, into=model)")
+    try:
+        weights = (folder / WEIGHTS).read_bytes()
+        if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:
+            raise SportsimError(f"{folder} is damaged: {WEIGHTS} is not the file that was saved")
+        policy.load_state_dict(safetensors.torch.load(weights))
+    except (OSError, safetensors.SafetensorError) as error:
+        raise SportsimError(f"{folder} is damaged: {error}") from error
+    except RuntimeError as error:
+        detail = " ".join(str(error).split())[:200]
+        raise SportsimError(f"the weights in {folder} do not fit the model: {detail}") from error
+    policy.trained_on = manifest.trained_on
+    return policy.eval()

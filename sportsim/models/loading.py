@@ -1,0 +1,40 @@
+"""The one place where a name becomes a policy."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from sportsim.errors import SportsimError
+from sportsim.models.baselines import Still, Velocity
+from sportsim.models.folder import MANIFEST, read_policy
+from sportsim.sim.policy import Policy
+
+ZOO = Path(str(files("sportsim.zoo")))
+RULES = {"velocity": Velocity, "still": Still}
+
+
+def zoo_names() -> list[str]:
+    """The trained policies that ship with sportsim, such as "basketball/gvrnnt-full"."""
+    return sorted(manifest.parent.relative_to(ZOO).as_posix() for manifest in ZOO.glob(f"*/*/{MANIFEST}"))
+
+
+def load_policy(
+    source: str | Path | Policy, *, sport: str = "basketball", into: Policy | None = None
+) -> Policy:
+    """A policy by zoo name, baseline name or folder. A zoo name with no sport, like "linear", is `sport`'s.
+
+    `into` is an instance of your own class, to receive the weights that were saved from one.
+    """
+    if isinstance(source, Policy):
+        return source
+    if source in RULES:
+        return RULES[str(source)]()
+    shipped, folder = zoo_names(), Path(source).expanduser()
+    if source in shipped:
+        folder = ZOO / source
+    elif isinstance(source, str) and f"{sport}/{source}" in shipped and not (folder / MANIFEST).exists():
+        folder = ZOO / sport / source
+    elif not folder.exists():
+        raise SportsimError(f"no policy or folder {str(source)!r}; known: {', '.join([*RULES, *shipped])}")
+    policy = read_policy(folder, into)
+    policy.label = str(source)
+    return policy

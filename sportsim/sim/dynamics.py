@@ -1,0 +1,39 @@
+"""Limits that keep driven agents human."""
+
+from typing import Annotated
+
+import msgspec
+import numpy as np
+import torch
+from torch import Tensor
+
+from sportsim.tracking.sports import BALL, Sport
+
+Limit = Annotated[float, msgspec.Meta(gt=0)]
+_NO_LIMIT = 1e9
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """In the sport's unit per second, and per second squared. A kick or throw has no acceleration limit."""
+
+    player_speed: Limit = _NO_LIMIT
+    player_acceleration: Limit = _NO_LIMIT
+    ball_speed: Limit = _NO_LIMIT
+
+    def per_step(self, sport: Sport, hz: float, device: torch.device) -> tuple[Tensor, Tensor]:
+        """(K, 1) the longest displacement, and (K, 1) the largest change of displacement."""
+        ball = sport.types[:, None] == BALL
+        step = np.where(ball, self.ball_speed, self.player_speed) / hz
+        change = np.where(ball, _NO_LIMIT, self.player_acceleration) / hz**2
+        return torch.tensor(step, dtype=torch.float32, device=device), torch.tensor(
+            change, dtype=torch.float32, device=device
+        )
+
+
+def limited(step: Tensor, last_step: Tensor, longest: Tensor, largest_change: Tensor) -> Tensor:
+    """The (B, K, 2) displacement nearest to `step` that the limits allow."""
+    return _shortened(last_step + _shortened(step - last_step, largest_change), longest)
+
+
+def _shortened(vectors: Tensor, longest: Tensor) -> Tensor:
+    return vectors * (longest / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)).clamp(max=1)

@@ -1,0 +1,149 @@
+"""The interface between the simulator and every model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sportsim.errors import SportsimError
+from sportsim.tracking.coverage import Coverage
+from sportsim.tracking.replays import Replays
+from sportsim.tracking.sports import Sport
+
+State = dict[str, Tensor]
+"""A policy's memory. Every tensor has scenes on its first axis, and keeps its shape from step to step."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One moment of B scenes, in the sport's units."""
+
+    positions: Tensor  # (B, K, 2), zero where absent
+    present: Tensor  # (B, K) bool
+    own: Tensor | None = None  # (B, K) bool: who got here by this policy's last proposal; None for nobody
+    all_own: bool = False  # whether everyone did, known without reading `own` from the device
+
+
+@dataclass(frozen=True)
+class Clip:
+    """T consecutive frames of B scenes."""
+
+    positions: Tensor  # (B, T, K, 2), zero where absent
+    present: Tensor  # (B, T, K) bool
+
+    @classmethod
+    def of(cls, positions: np.ndarray | Tensor, device: torch.device | str = "cpu") -> "Clip":
+        """From (B, T, K, 2) positions that are NaN where absent."""
+        positions = torch.as_tensor(positions, dtype=torch.float32, device=device)
+        return cls(positions.nan_to_num(0.0), ~positions[..., 0].isnan())
+
+    def __len__(self) -> int:
+        return self.positions.shape[1]
+
+    def __getitem__(self, frames: slice) -> "Clip":
+        return Clip(self.positions[:, frames], self.present[:, frames])
+
+    def frame(self, t: int) -> Frame:
+        return Frame(self.positions[:, t], self.present[:, t])
+
+
+class Policy(nn.Module):
+    """A batched, causal model of how agents move.
+
+    The simulator calls `start`, then `see` for each given frame, then `propose` and `see` in turn. These
+    are pure functions: memory goes in `State`, and chance comes from `noise`, a fresh (B, K, noise_size)
+    standard normal draw. So a scene never depends on its batch-mates, and one seed repeats everything.
+    """
+
+    sport: Sport | None = None  # None for any
+    hz: float | None = None  # None for any
+    reads: tuple[str, ...] = ("all",)
+    drives: tuple[str, ...] = ("all",)
+    noise_size: int = 0
+    shortest_burn_in: int = 1
+    takes_goals: bool = False
+    likelihood: Literal["exact", "bound"] | None = None  # what `log_prob` gives, if anything
+    substeps: int = 1  # frames of a training clip to one simulator step
+    trained_on: Coverage | None = None
+    label: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.label or type(self).__name__
+
+    def start(self, given: Clip, driven: Tensor) -> State:
+        """The memory before any frame. `driven` (B, K) marks the agents whose proposals will be used."""
+        raise NotImplementedError
+
+    def see(self, state: State, frame: Frame, noise: Tensor) -> State:
+        """The memory after one more frame."""
+        raise NotImplementedError
+
+    def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
+        """The (B, K, 2) displacements to the next frame, and the memory with any choice behind them.
+
+        `goals` (B, K, 2) are places to head for, NaN for an agent that has none.
+        """
+        raise NotImplementedError
+
+    def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
+        """(B, K) the log-density, in the sport's units, of `frame` coming next; 0 for agents not modelled."""
+        raise NotImplementedError
+
+    def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
+        """Named (B, K, ...) views of what lay behind the proposal just made."""
+        return {}
+
+    def burn_in(self, given: Clip, driven: Tensor, noise: Tensor) -> State:
+        """The memory after the given frames. `noise` is (B, T, K, noise_size)."""
+        state = self.start(given, driven)
+        for t in range(len(given)):
+            state = self.see(state, given.frame(t), noise[:, t])
+        return state
+
+    def clip_log_prob(self, clip: Clip, given: int, noise: Tensor) -> Tensor:
+        """(B, T - given, K) `log_prob` of each frame after the given ones. Override it with a faster pass."""
+        state = self.burn_in(clip[:given], clip.present[:, given - 1], noise)
+        terms = []
+        for t in range(given, len(clip)):
+            terms.append(self.log_prob(state, clip.frame(t), noise[:, t]))
+            state = self.see(state, clip.frame(t), noise[:, t])
+        return torch.stack(terms, 1)
+
+    def prepare(self, train: Replays, seed: int) -> None:
+        """Fit whatever needs no gradients, once, before training."""
+
+    def stage_modules(self, stage: str) -> list[nn.Module]:
+        """The parts that learn in a stage of the recipe. The rest is frozen."""
+        if stage != "all":
+            raise SportsimError(f"{self.name} has no training stage {stage!r}")
+        return [self]
+
+    def hot_spots(self) -> list[nn.Module]:
+        """The parts worth compiling when a recipe asks for it."""
+        return []
+
+    def loss(self, clip: Clip, given: int, noise: Tensor, stage: str = "all") -> dict[str, Tensor]:
+        """Named scalars to log, over the frames after the given ones. The trainer minimises "loss"."""
+        assert self.sport is not None
+        counted = clip.present[:, given:, self.sport.select(self.drives)].sum()
+        return {"loss": -self.clip_log_prob(clip, given, noise).sum() / counted}
+
+    def draw_noise(self, *shape: int, generator: torch.Generator) -> Tensor:
+        return torch.randn(*shape, self.noise_size, generator=generator, device=generator.device)
+
+    def check_fit(self, sport: Sport, hz: float, burn_in: int, agents: list[int]) -> None:
+        """Raise unless this policy can drive those agents there."""
+        if self.sport is not None and self.sport != sport:
+            raise SportsimError(f"{self.name} plays {self.sport.name}, but the replays are {sport.name}")
+        if self.hz is not None and not np.isclose(self.hz, hz, rtol=1e-3):
+            raise SportsimError(f"{self.name} runs at {self.hz:.4g} Hz, but the simulator at {hz:.4g} Hz")
+        if burn_in < self.shortest_burn_in:
+            raise SportsimError(
+                f"{self.name} needs a burn-in of {self.shortest_burn_in} frames, not {burn_in}"
+            )
+        if others := sorted(set(agents) - set(sport.select(self.drives))):
+            asked = ", ".join(sport.agents[i] for i in others)
+            raise SportsimError(f"{self.name} drives {' and '.join(self.drives)}, but was given {asked}")

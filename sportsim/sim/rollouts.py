@@ -1,0 +1,158 @@
+"""Rolling the simulator out over the windows of some replays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from sportsim.errors import SportsimError
+from sportsim.sim.drivers import CALLER, FIRST_POLICY, Cast, Driver
+from sportsim.sim.dynamics import Limits
+from sportsim.sim.simulator import Simulator, seeded
+from sportsim.tracking.sports import Sport
+from sportsim.tracking.windows import Windows
+
+# Scenes stepped together. On a CPU, more than this fall out of the cache and run slower.
+_BLOCK_SCENES = {"cpu": 160}
+_ACCELERATOR_BLOCK_SCENES = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Rollout:
+    """S samples of W windows. T is burn_in + steps; positions are NaN where an agent is absent."""
+
+    sport: Sport
+    hz: float
+    burn_in: int
+    positions: np.ndarray  # (W, S, T, K, 2)
+    truth: np.ndarray  # (W, T, K, 2)
+    driven: np.ndarray  # (W, S, K) bool: who did not follow the replay
+    plays: np.ndarray  # (W,) each window's play among the replays
+    starts: np.ndarray  # (W,) its first frame there, counted at `hz`
+    diagnostics: dict[str, np.ndarray] = field(default_factory=dict)  # each (W, S, steps, K, ...)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __repr__(self) -> str:
+        windows, samples, frames = self.positions.shape[:3]
+        return (
+            f"Rollout({windows} windows, {samples} samples, {self.burn_in} + {frames - self.burn_in} frames)"
+        )
+
+    @classmethod
+    def join(cls, blocks: Sequence["Rollout"]) -> "Rollout":
+        first = blocks[0]
+        names = ("positions", "truth", "driven", "plays", "starts")
+        arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in names}
+        diagnostics = {
+            name: np.concatenate([b.diagnostics[name] for b in blocks]) for name in first.diagnostics
+        }
+        return cls(first.sport, first.hz, first.burn_in, **arrays, diagnostics=diagnostics)
+
+
+def rollout_blocks(
+    windows: Windows,
+    drivers: Mapping[str, Driver] | Sequence[Mapping[str, Driver]],
+    *,
+    burn_in: int,
+    samples: int = 1,
+    seed: int = 0,
+    numbers: np.ndarray | None = None,
+    choice: np.ndarray | None = None,
+    goals: Mapping[str, np.ndarray] | None = None,
+    limits: Limits | None = None,
+    diagnostics: bool = False,
+    device: str | torch.device = "cpu",
+) -> Iterator[Rollout]:
+    """Roll out the numbered windows, or all, a block at a time. Each block has a seed of its own.
+
+    `drivers` may be a list of variants; `choice`, which broadcasts to (windows, samples), picks each
+    scene's, and by default the samples take them in turn. A goal is (2,) or (windows, 2).
+    """
+    sport, steps = windows.store.sport, windows.length - burn_in
+    if min(burn_in, steps, samples) < 1:
+        raise SportsimError(
+            f"burn_in, steps and samples must be at least 1, not {burn_in}, {steps} and {samples}"
+        )
+    if not len(windows):
+        raise SportsimError(
+            f"no play has the {windows.length} frames at {windows.hz:.4g} Hz that a window needs"
+        )
+    chosen = range(len(windows)) if numbers is None else np.asarray(numbers)
+    if numbers is not None and not (len(chosen) and 0 <= min(chosen) <= max(chosen) < len(windows)):
+        raise SportsimError(f"choose at least one window, numbered from 0 to {len(windows) - 1}")
+    variants = [drivers] if isinstance(drivers, Mapping) else drivers
+    cast = Cast.of(variants, sport, windows.hz, burn_in, steps, len(chosen))
+    if (cast.codes == CALLER).any():
+        raise SportsimError("a rollout has no caller to drive an agent; use an env for that")
+    choice = _spread(
+        np.arange(samples) % len(variants) if choice is None else choice, (len(chosen), samples), "choice"
+    )
+    places = _goal_places(goals, cast, sport, len(chosen)) if goals else None
+    simulator = Simulator(sport, windows.hz, cast, limits, device)
+
+    size = max(1, _BLOCK_SCENES.get(simulator.device.type, _ACCELERATOR_BLOCK_SCENES) // samples)
+    for first in range(0, len(chosen), size):
+        block = slice(first, first + size)
+        block_numbers = np.asarray(chosen[block])
+        truth = windows.read(block_numbers)
+        rows = np.repeat(first + np.arange(len(truth)), samples)
+        replay = np.repeat(truth, samples, 0)
+        generator = seeded(simulator.device, seed, first)
+        scenes = simulator.reset(
+            replay,
+            burn_in,
+            generator,
+            variants=choice[block].ravel(),
+            windows=rows,
+            goals=None if places is None else places[rows],
+        )
+        frames = []
+        notes: list[dict[str, torch.Tensor] | None] = []
+        for _ in range(steps):
+            notes.append({} if diagnostics else None)
+            scenes = simulator.step(scenes, generator, diagnostics=notes[-1])
+            frames.append(scenes.positions)
+        generated = torch.stack(frames, 1).masked_fill(~scenes.attendance[:, 1:, :, None], torch.nan)
+        replay[:, burn_in:] = generated.cpu().numpy()
+        yield Rollout(
+            sport,
+            windows.hz,
+            burn_in,
+            replay.reshape(-1, samples, *replay.shape[1:]),
+            truth,
+            cast.departs[choice[block]],
+            *windows.locate(block_numbers),
+            {
+                name: torch.stack([note[name] for note in notes if note], 1)
+                .unflatten(0, (-1, samples))
+                .cpu()
+                .numpy()
+                for name in notes[0] or {}
+            },
+        )
+
+
+def _spread(values: np.ndarray, shape: tuple[int, ...], what: str) -> np.ndarray:
+    try:
+        return np.broadcast_to(values, shape)
+    except ValueError as error:
+        raise SportsimError(
+            f"{what} has shape {np.shape(values)}, which does not broadcast to {shape}"
+        ) from error
+
+
+def _goal_places(goals: Mapping[str, np.ndarray], cast: Cast, sport: Sport, windows: int) -> np.ndarray:
+    """(windows, K, 2), NaN for no goal."""
+    places = np.full((windows, len(sport.agents), 2), np.nan, np.float32)
+    able = [code for code, policy in enumerate(cast.policies, FIRST_POLICY) if policy.takes_goals]
+    for name, goal in goals.items():
+        agents = sport.select(name)
+        if not np.isin(cast.codes[:, agents], able).any(0).all():
+            raise SportsimError(f"{name} has a goal, but its driver is not a policy that takes goals")
+        if np.shape(goal)[-1:] != (2,) or np.isinf(goal).any():
+            raise SportsimError(f"the goal of {name} must be a finite (x, y), or one for each window")
+        places[:, agents] = _spread(goal, (windows, 2), f"the goal of {name}")[:, None]
+    return places

@@ -1,0 +1,182 @@
+"""The one simulator: B scenes at once, as tensors on one device."""
+
+import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sportsim.errors import SportsimError
+from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
+from sportsim.sim.dynamics import Limits, limited
+from sportsim.sim.policy import Clip, Frame, Policy, State
+from sportsim.tracking.sports import Sport
+
+RECENT_STEPS = 4  # displacements remembered for observations
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """The whole state of B scenes. Stepping makes a new one and changes nothing in this."""
+
+    positions: Tensor  # (B, K, 2), zero where absent
+    present: Tensor  # (B, K) bool
+    recent: Tensor  # (B, K, RECENT_STEPS, 2) displacements, the latest first
+    t: Tensor  # (B,) steps taken since the burn-in
+    memories: tuple[State, ...]  # one for each policy
+    # The rest is fixed for an episode. Frame s of these is s steps after the burn-in's last.
+    drivers: Tensor  # (B, K) codes, as in `Cast`
+    truth: Clip  # the replay; no policy is ever handed it
+    script: Tensor  # (B, S + 1, K, 2) where agents are put, NaN where their driver moves them
+    attendance: Tensor  # (B, S + 1, K) who is present
+    goals: Tensor | None  # (B, K, 2)
+
+
+class Simulator:
+    def __init__(
+        self,
+        sport: Sport,
+        hz: float,
+        cast: Cast,
+        limits: Limits | None = None,
+        device: str | torch.device = "cpu",
+    ) -> None:
+        self.sport, self.hz, self.cast, self.device = sport, hz, cast, checked_device(device)
+        self.policies = [ready(policy, self.device) for policy in cast.policies]
+        self.limits = limits.per_step(sport, hz, self.device) if limits else None
+        self.full_action = torch.from_numpy(sport.action_scale[:, None] / np.float32(hz)).to(self.device)
+        self._drives_all = (
+            len(cast.policies) == 1 and not cast.paths and bool((cast.codes == FIRST_POLICY).all())
+        )
+
+    @torch.no_grad()
+    def reset(
+        self,
+        replay: np.ndarray,
+        burn_in: int,
+        generator: torch.Generator,
+        *,
+        variants: np.ndarray | None = None,
+        windows: np.ndarray | None = None,
+        goals: np.ndarray | None = None,
+    ) -> Scenes:
+        """Burn in on the first frames of a (B, burn_in + S, K, 2) replay, NaN where absent.
+
+        `variants` (B,) picks each scene's drivers, and `windows` (B,) its row of any path given per window.
+        """
+        clip, zeros = Clip.of(replay, self.device), np.zeros(len(replay), int)
+        variants = zeros if variants is None else variants
+        given, truth = clip[:burn_in], clip[burn_in - 1 :]
+        drivers = torch.from_numpy(self.cast.codes[variants]).to(self.device)
+        script = torch.where((drivers == REPLAY)[:, None, :, None], truth.positions, torch.nan)
+        paths = self.cast.scripts(variants, zeros if windows is None else windows, len(truth) - 1)
+        if paths is not None:
+            path = torch.from_numpy(paths).to(self.device)
+            script[:, 1:] = torch.where(path.isnan(), script[:, 1:], path)
+        # Whether a driven agent later leaves the real play is part of its future, so it stays as it is now.
+        departs = torch.from_numpy(self.cast.departs[variants]).to(self.device)
+        attendance = torch.where(departs[:, None], truth.present[:, :1], truth.present)
+
+        steps = given.positions.diff(dim=1) * (given.present[:, 1:] & given.present[:, :-1])[..., None]
+        recent = torch.nn.functional.pad(steps.flip(1).transpose(1, 2), (0, 0, 0, RECENT_STEPS))[
+            :, :, :RECENT_STEPS
+        ]
+        memories = tuple(
+            policy.burn_in(
+                given, drivers == code, policy.draw_noise(*given.present.shape, generator=generator)
+            )
+            for code, policy in enumerate(self.policies, FIRST_POLICY)
+        )
+        return Scenes(
+            truth.positions[:, 0],
+            truth.present[:, 0],
+            recent,
+            torch.zeros(len(replay), dtype=torch.long, device=self.device),
+            memories,
+            drivers,
+            truth,
+            script,
+            attendance,
+            None if goals is None else torch.as_tensor(goals, dtype=torch.float32, device=self.device),
+        )
+
+    @torch.no_grad()
+    def step(
+        self,
+        scenes: Scenes,
+        generator: torch.Generator,
+        actions: Tensor | None = None,
+        diagnostics: dict[str, Tensor] | None = None,
+    ) -> Scenes:
+        """One frame on. `actions` (B, K, 2), in [-1, 1], move the caller's agents.
+
+        A dict passed as `diagnostics` receives the policies' own, as floats, NaN for agents they do not drive.
+        """
+        t = scenes.t + 1
+        scripted, present = at_time(scenes.script, t), at_time(scenes.attendance, t)
+        free = scripted.isnan()
+        step = torch.zeros_like(scripted) if actions is None else actions.clamp(-1, 1) * self.full_action
+        proposed = []
+        for code, (policy, memory) in enumerate(
+            zip(self.policies, scenes.memories, strict=True), FIRST_POLICY
+        ):
+            proposal, memory = policy.propose(
+                memory, policy.draw_noise(*present.shape, generator=generator), scenes.goals
+            )
+            own = (scenes.drivers == code) & free[..., 0]
+            step = torch.where(own[..., None], proposal, step)
+            proposed.append((policy, memory, own))
+            if diagnostics is not None:
+                for name, value in policy.diagnose(memory, scenes.goals).items():
+                    mask = own.view(*own.shape, *[1] * (value.ndim - 2))
+                    diagnostics[name] = torch.where(mask, value.float(), diagnostics.get(name, torch.nan))
+        if self.limits:
+            step = limited(step, scenes.recent[:, :, 0], *self.limits)
+        positions = torch.where(free, scenes.positions + step, scripted) * present[..., None]
+        moved = (positions - scenes.positions) * (present & scenes.present)[..., None]
+        memories = tuple(
+            policy.see(
+                memory,
+                Frame(positions, present, own, self._drives_all),
+                policy.draw_noise(*present.shape, generator=generator),
+            )
+            for policy, memory, own in proposed
+        )
+        recent = torch.cat([moved[:, :, None], scenes.recent[:, :, :-1]], 2)
+        return replace(scenes, positions=positions, present=present, recent=recent, t=t, memories=memories)
+
+    def expert_actions(self, scenes: Scenes) -> Tensor:
+        """(B, K, 2) the actions that lead from here to the replay's next frame, or as near as one can."""
+        t = scenes.t + 1
+        step = (at_time(scenes.truth.positions, t) - scenes.positions) * at_time(scenes.truth.present, t)[
+            ..., None
+        ]
+        return (step / self.full_action).clamp(-1, 1)
+
+
+def at_time(sequence: Tensor, t: Tensor) -> Tensor:
+    """Frame `t[b]` of each scene b of a (B, T, ...) sequence, or its last frame past the end."""
+    return sequence[torch.arange(len(t), device=t.device), t.clamp(max=sequence.shape[1] - 1)]
+
+
+def checked_device(name: str | torch.device) -> torch.device:
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise SportsimError(f"cannot use device {str(name)!r}: {str(error).splitlines()[0]}") from error
+
+
+def ready(policy: Policy, device: torch.device) -> Policy:
+    """The policy in eval mode on `device`: itself if it is so already, else a copy, leaving the caller's alone."""
+    tensors = [*policy.parameters(), *policy.buffers()]
+    if all(tensor.device == device for tensor in tensors) and not any(m.training for m in policy.modules()):
+        return policy
+    return copy.deepcopy(policy).to(device).eval()
+
+
+def seeded(device: torch.device, *keys: int) -> torch.Generator:
+    """A generator whose stream is set by all the keys together."""
+    if min(keys) < 0:
+        raise SportsimError(f"a seed must not be negative, and {min(keys)} is")
+    return torch.Generator(device).manual_seed(int(np.random.SeedSequence(keys).generate_state(1)[0]))

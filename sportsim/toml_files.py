@@ -1,0 +1,20 @@
+"""Reading the TOML files that users write: recipes and scenarios."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from sportsim.errors import SportsimError
+
+T = TypeVar("T")
+MAX_BYTES = 1 << 20
+
+
+def read_toml(file: Path, kind: type[T]) -> T:
+    if file.stat().st_size > MAX_BYTES:
+        raise SportsimError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes for a settings file")
+    try:
+        return msgspec.toml.decode(file.read_text("utf-8-sig"), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise SportsimError(f"{file}: {error}") from error

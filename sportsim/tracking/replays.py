@@ -1,0 +1,178 @@
+"""A collection of plays: what users load, choose from and split."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sportsim.errors import SportsimError
+from sportsim.files import replacing
+from sportsim.tracking.arrays import plays_from_arrays
+from sportsim.tracking.play import Id, Play
+from sportsim.tracking.splits import SPLITS, canonical_id
+from sportsim.tracking.sports import SPORTS, Sport, get_sport
+from sportsim.tracking.store import BENCHMARKS, MANIFEST, Store, StoreWriter, open_store, store_in_memory
+from sportsim.tracking.windows import Windows
+
+_PLAYS_A_WRITE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Replays:
+    """A read-only sequence of plays. Choosing from it copies no frames and keeps each play's split."""
+
+    store: Store
+    rows: np.ndarray  # (P,) which of the store's plays these are
+
+    @classmethod
+    def of(cls, store: Store) -> "Replays":
+        return cls(store, np.arange(len(store.index)))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        arrays: Iterable[np.ndarray],
+        sport: str | Sport = "basketball",
+        hz: float = 25.0,
+        *,
+        present: Iterable[np.ndarray] | None = None,
+        game_ids: Sequence[Id] | None = None,
+        source: str = "arrays",
+    ) -> "Replays":
+        """Plays from (T, K, 2) arrays already in the convention, with optional (T, K) presence masks."""
+        return cls.of(
+            store_in_memory(plays_from_arrays(arrays, get_sport(sport), hz, present, game_ids, source))
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Play]:
+        return map(self.store.play, self.rows.tolist())
+
+    def __repr__(self) -> str:
+        return f"Replays({len(self)} {self.sport.name} plays, {self.seconds / 60:.1f} minutes)"
+
+    @overload
+    def __getitem__(self, key: int | np.integer) -> Play: ...
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | np.ndarray) -> "Replays": ...
+    def __getitem__(self, key: Any) -> "Play | Replays":
+        if isinstance(key, int | np.integer):
+            if not -len(self) <= key < len(self):
+                raise IndexError(f"there is no play {key} among {len(self)}")
+            return self.store.play(int(self.rows[key]))
+        return Replays(self.store, self.rows[key])
+
+    @property
+    def sport(self) -> Sport:
+        return self.store.sport
+
+    @property
+    def split_by(self) -> str:
+        """How the plays were split: by "game", by "possession", or by a benchmark's "publisher"."""
+        return self.store.split_by
+
+    @property
+    def seconds(self) -> float:
+        return float((self.column("length").to_numpy() / self.column("hz").to_numpy()).sum())
+
+    @property
+    def games(self) -> list[str]:
+        return sorted(pc.unique(self.column("game_id")).drop_null().to_pylist())
+
+    @property
+    def benchmarks(self) -> dict[str, "Replays"]:
+        """The published benchmarks imported with these plays, uncut and in their published split."""
+        found = sorted((self.store.path / BENCHMARKS).glob(f"*/{MANIFEST}")) if self.store.path else []
+        return {manifest.parent.name: Replays.of(open_store(manifest.parent)) for manifest in found}
+
+    def column(self, name: str) -> pa.Array:
+        """One column of the index, with a value for each play."""
+        return self.store.index[name].take(self.rows).combine_chunks()
+
+    def split(self, name: str) -> "Replays":
+        """The plays of "train", "validation", "test" or "all"."""
+        if name not in (*SPLITS, "all"):
+            raise SportsimError(f"unknown split {name!r}; choose from {', '.join(SPLITS)}, all")
+        return self if name == "all" else self[self._among("split", [name])]
+
+    def select(
+        self,
+        *,
+        game: Id | Iterable[Id] | None = None,
+        team: Id | None = None,
+        offense: Id | None = None,
+        player: Id | None = None,
+        period: int | None = None,
+        clock: float | tuple[float, float] | None = None,
+    ) -> "Replays":
+        """The plays that meet every condition given.
+
+        Teams and players go by id or name, in any letter case; `team` may be on either side. `clock` is
+        a time left in the period that the play contains, or a range of them that it overlaps, in seconds.
+        """
+        keep = np.ones(len(self), bool)
+        if game is not None:
+            wanted = {canonical_id(g) for g in (game if _is_several(game) else [game])}  # type: ignore[arg-type, union-attr]
+            keep &= self._among("game_id", [g for g in self.games if canonical_id(g) in wanted])
+        if team is not None:
+            keep &= self._named(team, "offense_team", "offense_name", "defense_team", "defense_name")
+        if offense is not None:
+            keep &= self._named(offense, "offense_team", "offense_name")
+        if player is not None:
+            keep &= self._named(player, "player_ids", "player_names")
+        if period is not None:
+            keep &= self._among("period", [period])
+        if clock is not None:
+            start, end = (self.column(n).to_numpy(zero_copy_only=False) for n in ("clock_start", "clock_end"))
+            keep &= (start >= np.float32(np.min(clock))) & (end <= np.float32(np.max(clock)))
+        return self[keep]
+
+    def windows(self, length: int, stride: float = 1, hz: float | None = None) -> Windows:
+        """Windows of `length` frames, `stride` frames apart, at `hz` (the sport's by default)."""
+        return Windows.over(self.store, self.rows, length, stride, self.sport.hz if hz is None else hz)
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write these plays as a store, each in the split that it has now."""
+        if not len(self):
+            raise SportsimError("there are no plays to save")
+        with replacing(Path(path), overwrite, MANIFEST) as draft:
+            writer = StoreWriter(draft, self.sport)
+            for start in range(0, len(self), _PLAYS_A_WRITE):
+                part = self[start : start + _PLAYS_A_WRITE]
+                writer.add(list(part), part.column("split").to_pylist())
+            writer.finish(self.split_by)
+
+    def _among(self, name: str, values: list) -> np.ndarray:
+        column = self.column(name)
+        return pc.is_in(column, pa.array(values, column.type)).to_numpy(zero_copy_only=False)
+
+    def _named(self, wanted: Id, *columns: str) -> np.ndarray:
+        found = np.zeros(len(self), bool)
+        for column in map(self.column, columns):
+            listed = pa.types.is_list(column.type)
+            owners = column.value_parent_indices().to_numpy() if listed else np.arange(len(self))
+            equal = pc.equal(
+                pc.utf8_lower(column.flatten() if listed else column), str(wanted).strip().lower()
+            )
+            found[owners[equal.fill_null(False).to_numpy(zero_copy_only=False)]] = True
+        return found
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def load_replays(source: "str | Path | Replays") -> Replays:
+    """Open a store by its path, or the bundled synthetic plays by a name such as "demo-basketball"."""
+    if isinstance(source, Replays):
+        return source
+    if source in [f"demo-{sport}" for sport in SPORTS]:
+        source = str(files("sportsim.bundled") / str(source))
+    return Replays.of(open_store(Path(source).expanduser()))

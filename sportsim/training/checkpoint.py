@@ -1,0 +1,50 @@
+"""A run's state in one safetensors file, replaced whole, so a kill at any moment leaves a good one."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from sportsim.errors import SportsimError
+from sportsim.files import replacing
+
+CHECKPOINT = "checkpoint.safetensors"
+VERSION = "1"
+
+
+def save_checkpoint(state: dict[str, Any], file: Path) -> None:
+    """`state` is any nest of dicts, lists, tensors and plain values."""
+    tensors: dict[str, Tensor] = {}
+
+    def pack(value: Any) -> Any:
+        if isinstance(value, Tensor):
+            tensors[name := str(len(tensors))] = value.detach().cpu().contiguous().clone()
+            return {"tensor": name}
+        if isinstance(value, dict):  # as pairs, since an optimiser's keys are numbers
+            return {"items": [[key, pack(item)] for key, item in value.items()]}
+        return [pack(item) for item in value] if isinstance(value, list | tuple) else value
+
+    metadata = {"version": VERSION, "state": json.dumps(pack(state))}
+    with replacing(file, overwrite=True) as draft:
+        draft.write_bytes(safetensors.torch.save(tensors, metadata))
+
+
+def load_checkpoint(file: Path) -> dict[str, Any]:
+    try:
+        with safetensors.safe_open(file, "pt") as saved:
+
+            def unpack(value: Any) -> Any:
+                if isinstance(value, dict):
+                    if "tensor" in value:
+                        return saved.get_tensor(value["tensor"]).clone()
+                    return {key: unpack(item) for key, item in value["items"]}
+                return [unpack(item) for item in value] if isinstance(value, list) else value
+
+            if saved.metadata()["version"] != VERSION:
+                raise ValueError("another version of sportsim wrote it")
+            return unpack(json.loads(saved.metadata()["state"]))
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise SportsimError(f"{file} cannot be resumed ({error}); start again with --overwrite") from error

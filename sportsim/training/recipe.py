@@ -1,0 +1,66 @@
+"""A recipe: which model to train, and how."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from sportsim.errors import SportsimError
+from sportsim.models.families import ModelSettings
+from sportsim.models.loading import ZOO
+from sportsim.toml_files import read_toml
+
+RECIPE = "recipe.toml"
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The budget is `steps` or `minutes`, whichever runs out first."""
+
+    steps: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    minutes: Positive | None = None
+    batch: Count = 16  # windows a step, over all processes
+    window: Count = 50  # frames of a window, at the model's rate
+    given: Count = 10  # its first frames, which are seen but not predicted
+    optimiser: Literal["adam", "soap"] = "adam"
+    learning_rate: Positive = 2e-3
+    schedule: Literal["linear", "exponential"] = "linear"  # a short warm-up then down to zero; or by epoch
+    decay_per_epoch: Share = 0.999  # for "exponential"
+    weight_decay: Share = 0.0
+    max_gradient_norm: Positive = 1.0
+    mirror: bool = True  # flip half the windows across the long axis
+    # In order, each with its share of the budget.
+    stages: dict[str, Positive] = msgspec.field(default_factory=lambda: {"all": 1.0})
+    validations: Count = 10  # a stage
+    validation_windows: Count = 256
+    compile: bool = False  # needs a C++ compiler on a CPU
+    seed: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        if self.steps is None and self.minutes is None:
+            raise SportsimError("training needs a budget: set `steps` or `minutes`")
+        if self.window <= self.given:
+            raise SportsimError(f"`window` ({self.window}) must be longer than `given` ({self.given})")
+        if not self.stages:
+            raise SportsimError("`stages` must name at least one stage")
+
+
+class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    description: str = ""
+    limits: str = ""  # for the policy's card
+    sport: str = "basketball"
+    hz: Positive | None = None  # the sport's by default
+    model: ModelSettings | None = None  # None when the policy is passed to `train`
+    training: Training
+
+
+def load_recipe(source: str | Path | Recipe) -> Recipe:
+    """A recipe from its file, a policy's folder or a zoo name."""
+    if isinstance(source, Recipe):
+        return source
+    for file in (Path(source), Path(source) / RECIPE, ZOO / source / RECIPE, ZOO / f"{source}.toml"):
+        if file.is_file():
+            return read_toml(file, Recipe)
+    raise SportsimError(f"no recipe {str(source)!r}; give a TOML file, or a name from `sportsim zoo`")
