@@ -1,11 +1,17 @@
 """The one place where a name becomes a policy."""
 
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from sportsim.errors import SportsimError
 from sportsim.models.baselines import Still, Velocity
 from sportsim.models.folder import MANIFEST, read_policy
+from sportsim.sim.drivers import Driver, Handover
 from sportsim.sim.policy import Policy
 
 ZOO = Path(str(files("sportsim.zoo")))
@@ -38,3 +44,17 @@ def load_policy(
     policy = read_policy(folder, into)
     policy.label = str(source)
     return policy
+
+
+def resolve_drivers(variants: Sequence[Mapping[str, Any]], sport: str) -> list[dict[str, Driver]]:
+    """Users' drivers with names loaded. A name used twice is one policy, which drives its agents jointly."""
+    load = cache(lambda source: load_policy(source, sport=sport))
+
+    def resolve(driver: Any) -> Any:
+        if isinstance(driver, Handover):
+            return Handover(driver.path, resolve(driver.then))
+        if isinstance(driver, str | Path):
+            return driver if driver == "replay" else load(driver)
+        return np.asarray(driver) if isinstance(driver, list | tuple) or hasattr(driver, "__array__") else driver
+
+    return [{name: resolve(driver) for name, driver in drivers.items()} for drivers in variants]

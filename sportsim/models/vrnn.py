@@ -22,6 +22,7 @@ class VrnnSettings(Settings, frozen=True):
     latent: Size = 8
     agents: tuple[str, ...] = ("all",)  # ("ball", "offense") gives the paper's six
     output_noise: bool = False  # whether rollouts draw from the decoder, or take its mean
+    kl_warm_up: float = 0.1  # the share of training over which the KL's weight rises to 1
 
 
 class Recurrence(nn.Module):
@@ -183,6 +184,9 @@ class Vrnn(Policy):
         context, present = before["context"], self._any(before["present"])
         mean, log_std = self._decode(z, context, present, before["step"])
         kl = normal_kl(*gaussian(posterior), *gaussian(self._prior(context, present)))
+        if self.training_progress < self.settings.kl_warm_up:
+            # At full weight from the start, the latent goes unused and every sample is the same.
+            kl = kl * (0.1 + 0.9 * self.training_progress / self.settings.kl_warm_up)
         counted = (before["present"] & after["present"]).unflatten(-1, (self.nodes, -1))
         kl_share = (kl / counted.sum(-1).clamp(min=1))[..., None]
         return (

@@ -24,13 +24,13 @@ FORMATS = {".mp4": 120, ".gif": 50, ".png": 120}
 
 
 def check_target(path: Path, overwrite: bool) -> None:
-    """Refuse a path that `save` would refuse, before any work is spent on its scenes."""
+    """Refuse a path that `save_video` would refuse, before any work is spent on its scenes."""
     if path.suffix.lower() not in FORMATS:
         raise SportsimError(f"cannot tell what to write to {path}; end its name with {', '.join(FORMATS)}")
     check_free(path, overwrite)
 
 
-def save(
+def save_video(
     scenes: Scene | Iterable[Scene],
     path: str | Path,
     *,

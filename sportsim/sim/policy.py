@@ -66,6 +66,7 @@ class Policy(nn.Module):
     takes_goals: bool = False
     likelihood: Literal["exact", "bound"] | None = None  # what `log_prob` gives, if anything
     substeps: int = 1  # frames of a training clip to one simulator step
+    training_progress: float = 1.0  # the share of the budget used, which the trainer sets for annealing
     trained_on: Coverage | None = None
     label: str | None = None
 

@@ -35,7 +35,7 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stages: dict[str, Positive] = msgspec.field(default_factory=lambda: {"all": 1.0})
     validations: Count = 10  # a stage
     validation_windows: Count = 256
-    compile: bool = False  # needs a C++ compiler on a CPU
+    compile: bool = False  # repays its half minute on runs of a few minutes or more
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:

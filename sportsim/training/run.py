@@ -132,7 +132,8 @@ def _compiled(policy: Policy) -> Iterator[None]:
     for part in policy.hot_spots():
         part.forward = torch.compile(part.forward, dynamic=False)  # type: ignore[method-assign]
     try:
-        yield
+        with torch._dynamo.config.patch(suppress_errors=True):  # with no C++ compiler, run uncompiled
+            yield
     finally:
         for part in policy.hot_spots():
             del part.forward

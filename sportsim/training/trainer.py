@@ -4,8 +4,9 @@ import copy
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -19,6 +20,11 @@ from sportsim.training.batches import Batches
 from sportsim.training.recipe import Training
 
 _WARM_UP = 0.03  # of a stage
+_OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adam": torch.optim.AdamW,
+    # Preconditioning costs the cube of an axis's length, so very long axes go without.
+    "soap": partial(SOAP, max_precondition_dim=400),
+}
 
 
 @dataclass
@@ -104,7 +110,9 @@ class Trainer:
 
     def _step(self, optimiser: torch.optim.Optimizer, stage: str, rate: float) -> dict[str, float]:
         clip, noise = self.batches.for_step(self.position.step)
+        self.policy.training_progress = self._done()
         losses = self.policy.loss(clip, self.training.given, noise, stage)
+        self.policy.training_progress = 1.0
         optimiser.zero_grad()
         self.accelerator.backward(losses["loss"])
         learning = [p for p in self.policy.parameters() if p.grad is not None]
@@ -144,7 +152,7 @@ class Trainer:
 
     def _new_optimiser(self) -> torch.optim.Optimizer:
         learning = [p for p in self.policy.parameters() if p.requires_grad]
-        kind = {"adam": torch.optim.AdamW, "soap": SOAP}[self.training.optimiser]
+        kind = _OPTIMISERS[self.training.optimiser]
         optimiser = kind(learning, self.training.learning_rate, weight_decay=self.training.weight_decay)
         if self._resumed_optimiser:
             optimiser.load_state_dict(self._resumed_optimiser)

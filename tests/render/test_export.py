@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sportsim.errors import SportsimError
-from sportsim.render.export import save
+from sportsim.render.export import save_video
 from sportsim.render.painter import Painter
 from sportsim.render.style import AGENTS
 
@@ -18,7 +18,7 @@ def decode(path):
 @pytest.mark.parametrize("name", ["play.mp4", "play.GIF"])
 def test_scenes_follow_one_another_in_real_time_and_true_colour(scene, tmp_path, name):
     second = replace(scene, positions=scene.positions + np.array([30, 0]))
-    save(iter([scene, second]), tmp_path / name, width=640, fps=10)
+    save_video(iter([scene, second]), tmp_path / name, width=640, fps=10)
     times, pictures = zip(*decode(tmp_path / name), strict=True)
     np.testing.assert_allclose(times, np.arange(22) / 10)
     painter = Painter(scene.sport, 640)
@@ -31,7 +31,7 @@ def test_scenes_follow_one_another_in_real_time_and_true_colour(scene, tmp_path,
 
 def test_an_mp4_suits_browsers(scene, tmp_path):
     path = tmp_path / "play.mp4"
-    save(scene, path, width=641, fps=2)
+    save_video(scene, path, width=641, fps=2)
     with av.open(str(path)) as video:
         codec = video.streams.video[0].codec_context
         assert (codec.name, codec.pix_fmt, codec.width, codec.height) == ("h264", "yuv420p", 640, 360)
@@ -41,7 +41,7 @@ def test_an_mp4_suits_browsers(scene, tmp_path):
 
 def test_a_png_shows_the_first_scene_with_whole_trails(scene, tmp_path):
     slow = replace(scene, hz=0.5)
-    save([slow, scene], tmp_path / "play.PNG", width=640)
+    save_video([slow, scene], tmp_path / "play.PNG", width=640)
     [(_, picture)] = decode(tmp_path / "play.PNG")
     painter = Painter(scene.sport, 640)
     np.testing.assert_array_equal(picture, painter.array(slow, whole_trails=True))
@@ -50,7 +50,7 @@ def test_a_png_shows_the_first_scene_with_whole_trails(scene, tmp_path):
 
 @pytest.mark.parametrize("name", ["play.mp4", "play.gif"])
 def test_one_frame_is_enough(scene, tmp_path, name):
-    save(replace(scene, positions=scene.positions[:1]), tmp_path / name, width=640)
+    save_video(replace(scene, positions=scene.positions[:1]), tmp_path / name, width=640)
     assert len(decode(tmp_path / name)) == 1
 
 
@@ -67,7 +67,7 @@ def test_one_frame_is_enough(scene, tmp_path, name):
 )
 def test_bad_requests_write_nothing(scene, tmp_path, name, options, message):
     with pytest.raises(SportsimError, match=message):
-        save(**{"scenes": scene, "path": tmp_path / name, **options})
+        save_video(**{"scenes": scene, "path": tmp_path / name, **options})
     assert not list(tmp_path.iterdir())
 
 
@@ -79,9 +79,9 @@ def test_an_old_file_survives_a_refusal_and_a_failure(scene, tmp_path):
     path = tmp_path / "play.mp4"
     path.write_text("old")
     with pytest.raises(SportsimError, match="already exists"):
-        save(scene, path)
+        save_video(scene, path)
     with pytest.raises(KeyError):
-        save(failing(), path, width=640, fps=2, overwrite=True)
+        save_video(failing(), path, width=640, fps=2, overwrite=True)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
-    save(scene, path, width=640, fps=2, overwrite=True)
+    save_video(scene, path, width=640, fps=2, overwrite=True)
     assert len(decode(path)) == 3

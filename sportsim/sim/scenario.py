@@ -1,0 +1,49 @@
+"""A scenario file: the sport, who the caller controls, who drives the rest, and the reward."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from sportsim.errors import SportsimError
+from sportsim.sim.dynamics import Limits
+from sportsim.sim.rewards import TERMS
+from sportsim.toml_files import read_toml
+
+SCENARIOS = Path(str(files("sportsim.scenarios")))
+Count = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    description: str = ""
+    sport: str = "basketball"
+    replays: str | None = None  # a store, relative to the file; the sport's bundled plays by default
+    controlled: str | tuple[str, ...]
+    drivers: dict[str, str] = msgspec.field(default_factory=dict)  # agents not named are replayed
+    burn_in: Count = 10
+    max_cycles: Count = 40
+    limits: Limits | None = None
+    rewards: dict[str, float] = msgspec.field(default_factory=lambda: {"imitation": 1.0})
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(set(self.rewards) - set(TERMS)):
+            raise SportsimError(f"unknown reward {unknown[0]!r}; known rewards: {', '.join(TERMS)}")
+
+
+def load_scenario(source: str | Path) -> Scenario:
+    """A shipped scenario by name, or a user's file. Paths in a file are relative to its folder."""
+    shipped = {file.stem: file for file in sorted(SCENARIOS.glob("*.toml"))}
+    file = shipped.get(str(source), Path(source).expanduser())
+    if not file.is_file():
+        raise SportsimError(f"no scenario {str(source)!r}; give a TOML file or one of {', '.join(shipped)}")
+    scenario = read_toml(file, Scenario)
+
+    def located(name: str) -> str:
+        return str(file.parent / name) if (file.parent / name).is_dir() else name
+
+    return msgspec.structs.replace(
+        scenario,
+        replays=scenario.replays and located(scenario.replays),
+        drivers={name: located(driver) for name, driver in scenario.drivers.items()},
+    )
