@@ -6,18 +6,20 @@ from typing import Any
 import torch
 
 from sportsim.models.graph import GraphPolicy, GraphSettings
+from sportsim.models.hpn import HpnPolicy, HpnSettings
 from sportsim.models.linear import Linear, LinearSettings
 from sportsim.models.ordered import OrderedPolicy, OrderedSettings
 from sportsim.models.settings import Settings
 from sportsim.sim.policy import Policy
 from sportsim.tracking.sports import Sport
 
-ModelSettings = LinearSettings | GraphSettings | OrderedSettings
+ModelSettings = LinearSettings | GraphSettings | OrderedSettings | HpnSettings
 
 _CLASSES: dict[type[Settings], Callable[[Any, Sport, float], Policy]] = {
     LinearSettings: Linear,
     GraphSettings: GraphPolicy,
     OrderedSettings: OrderedPolicy,
+    HpnSettings: HpnPolicy,
 }
 
 
