@@ -8,6 +8,8 @@ from sportsim.errors import SportsimError
 
 if TYPE_CHECKING:
     from sportsim.api import Actor, env, parallel_env, rollout
+    from sportsim.evaluation.report import write_report
+    from sportsim.evaluation.run import evaluate
     from sportsim.models.folder import save_policy
     from sportsim.models.loading import load_policy
     from sportsim.models.module import ModulePolicy
@@ -25,6 +27,8 @@ _HOMES = {
     "env": "api",
     "parallel_env": "api",
     "rollout": "api",
+    "write_report": "evaluation.report",
+    "evaluate": "evaluation.run",
     "save_policy": "models.folder",
     "load_policy": "models.loading",
     "ModulePolicy": "models.module",

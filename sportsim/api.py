@@ -15,6 +15,7 @@ from sportsim.errors import SportsimError
 from sportsim.models.loading import load_policy, resolve_drivers
 from sportsim.sim.drivers import Cast
 from sportsim.sim.dynamics import Limits
+from sportsim.sim.paths import with_pass
 from sportsim.sim.policy import Policy
 from sportsim.sim.rollouts import Rollout, rollout_blocks
 from sportsim.sim.scenario import Scenario, load_scenario
@@ -37,6 +38,7 @@ def rollout(
     hz: float | None = None,
     windows: Sequence[int] | np.ndarray | None = None,
     choice: np.ndarray | None = None,
+    pass_to: str | None = None,
     goals: Mapping[str, Any] | None = None,
     limits: Limits | None = None,
     diagnostics: bool = False,
@@ -44,19 +46,27 @@ def rollout(
 ) -> Rollout:
     """Replay `burn_in` frames of every window, then let `drivers` move the agents they name for `steps`.
 
-    Windows are `stride` frames apart; `windows` picks some by number. For the rest see `rollout_blocks`,
+    Windows are `stride` frames apart; `windows` picks some by number. `pass_to` names a player who is
+    thrown the ball as the burn-in ends. For the rest see `rollout_blocks`,
     which gives the same result a block at a time.
     """
     replays = load_replays(replays)
     if isinstance(drivers, str | Policy):
         drivers = {"all": drivers}
-    blocks = rollout_blocks(
+    variants = resolve_drivers([drivers] if isinstance(drivers, Mapping) else drivers, replays.sport.name)
+    every, numbers = (
         replays.windows(burn_in + steps, stride, hz),
-        resolve_drivers([drivers] if isinstance(drivers, Mapping) else drivers, replays.sport.name),
+        None if windows is None else np.asarray(windows),
+    )
+    if pass_to is not None:
+        variants = [with_pass(variant, pass_to, every, numbers, burn_in) for variant in variants]
+    blocks = rollout_blocks(
+        every,
+        variants,
         burn_in=burn_in,
         samples=samples,
         seed=seed,
-        numbers=None if windows is None else np.asarray(windows),
+        numbers=numbers,
         choice=choice,
         goals=goals,
         limits=limits,
@@ -89,16 +99,22 @@ def parallel_env(
         raise SportsimError("`controlled` must name at least one agent")
     for name in drivers or {}:
         if set(sport.select(name)) <= set(controlled):
-            raise SportsimError(f"{name} has a driver but is also controlled; change `controlled` or `drivers`")
+            raise SportsimError(
+                f"{name} has a driver but is also controlled; change `controlled` or `drivers`"
+            )
     # A driver given here for a group also replaces what the file says of that group's members.
     replaced = set(sport.select(drivers or {}))
-    named = {name: driver for name, driver in chosen.drivers.items() if not set(sport.select(name)) <= replaced}
+    named = {
+        name: driver for name, driver in chosen.drivers.items() if not set(sport.select(name)) <= replaced
+    }
     (resolved,) = resolve_drivers([{**named, **(drivers or {})}], sport.name)
     resolved |= {sport.agents[i]: "caller" for i in controlled}
     cast = Cast.of([resolved], sport, sport.hz, chosen.burn_in, chosen.max_cycles)
     simulator = Simulator(sport, sport.hz, cast, chosen.limits, device)
     starts = Starts(replays, sport.hz, chosen.burn_in)
-    return SportsParallelEnv(Path(scenario).stem, simulator, starts, chosen.rewards, chosen.max_cycles, render_mode)
+    return SportsParallelEnv(
+        Path(scenario).stem, simulator, starts, chosen.rewards, chosen.max_cycles, render_mode
+    )
 
 
 def env(scenario: str | Path = "basketball-offense", **arguments: Any) -> SportsAecEnv:
@@ -117,7 +133,9 @@ def _overridden(scenario: Scenario, settings: dict[str, Any]) -> Scenario:
     if settings.get("limits") is False:
         settings = settings | {"limits": None}
     try:
-        merged = msgspec.to_builtins(msgspec.structs.asdict(scenario) | settings, enc_hook=lambda value: value.tolist())
+        merged = msgspec.to_builtins(
+            msgspec.structs.asdict(scenario) | settings, enc_hook=lambda value: value.tolist()
+        )
         return msgspec.convert(merged, Scenario)
     except (msgspec.ValidationError, AttributeError) as error:
         raise SportsimError(f"bad scenario setting: {error}") from error

@@ -45,3 +45,9 @@ def replacing(path: Path, overwrite: bool, marker: str | None = None) -> Iterato
         if old.exists() and not path.exists():
             old.rename(path)
         shutil.rmtree(scratch)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file that is ours to replace, whole or not at all."""
+    with replacing(path, overwrite=True) as draft:
+        draft.write_bytes(content)

@@ -26,6 +26,7 @@ class Actor:
         self._driven = torch.zeros(1, len(simulator.sport.agents), dtype=torch.bool, device=simulator.device)
         self._driven[0, self.env.controlled] = True
         self._episode: Episode | None = None
+        self._memory: State = {}
         self._proposal: torch.Tensor | None = None  # for the frame after the last one seen
 
     @torch.no_grad()
@@ -46,7 +47,7 @@ class Actor:
         self._generator = seeded(self._driven.device, episode.seed, 1, self.seed)
         given = Clip(*(torch.stack(column, 1) for column in zip(*episode.frames[: self._seen], strict=True)))
         noise = self.policy.draw_noise(*given.present.shape, generator=self._generator)
-        self._memory: State = self.policy.burn_in(given, self._driven, noise)
+        self._memory = self.policy.burn_in(given, self._driven, noise)
 
     def _see(self, episode: Episode, t: int) -> None:
         positions, present = episode.frames[t]

@@ -31,4 +31,6 @@ class SportsAecEnv(parallel_to_aec_wrapper):
             raise SportsimError("no episode is running; call reset()")
         agent = self.agent_selection
         # Check now: by the time the parallel env saw a bad action, other agents would have had their turns.
-        super().step(action if self.truncations[agent] or self.terminations[agent] else checked_action(agent, action))
+        super().step(
+            action if self.truncations[agent] or self.terminations[agent] else checked_action(agent, action)
+        )

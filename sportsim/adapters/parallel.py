@@ -11,13 +11,14 @@ from pettingzoo import ParallelEnv
 
 from sportsim.adapters.actions import checked_actions
 from sportsim.errors import SportsimError
-from sportsim.render.scene import Scene
+from sportsim.sim.ball import BallEvents, ball_events
 from sportsim.sim.drivers import CALLER
 from sportsim.sim.observations import BOUND, Observer
 from sportsim.sim.policy import Clip
 from sportsim.sim.rewards import reward
 from sportsim.sim.simulator import Scenes, Simulator, seeded
 from sportsim.sim.starts import Starts
+from sportsim.tracking.scene import Scene
 
 if TYPE_CHECKING:
     from sportsim.render.painter import Painter
@@ -58,7 +59,11 @@ class SportsParallelEnv(ParallelEnv):
     ) -> None:
         if render_mode not in (None, *self.render_modes):
             raise SportsimError(f"render_mode must be None, 'human' or 'rgb_array', not {render_mode!r}")
-        self.metadata = {"name": name, "render_modes": self.render_modes, "render_fps": simulator.hz}
+        self.metadata: dict[str, Any] = {
+            "name": name,
+            "render_modes": self.render_modes,
+            "render_fps": simulator.hz,
+        }
         self.simulator, self.starts, self.reward_weights = simulator, starts, dict(rewards)
         self.sport, self.replays, self.burn_in = simulator.sport, starts.replays, starts.burn_in
         self.max_cycles, self.render_mode = max_cycles, render_mode
@@ -66,7 +71,9 @@ class SportsParallelEnv(ParallelEnv):
         self.possible_agents = [self.sport.agents[i] for i in self.controlled]
         self.agents: list[str] = []
         self._observer = Observer(simulator, self.controlled.tolist())
-        self.observation_spaces = {agent: Box(-BOUND, BOUND, (self._observer.size,)) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: Box(-BOUND, BOUND, (self._observer.size,)) for agent in self.possible_agents
+        }
         self.action_spaces = {agent: Box(-1, 1, (2,)) for agent in self.possible_agents}
         self.state_space = Box(-BOUND, BOUND, (self._observer.state_size,))
         # Made at the first reset, so that copies of a fresh env do not share one stream.
@@ -97,6 +104,11 @@ class SportsParallelEnv(ParallelEnv):
         """(T, K, 2) the episode so far, burn-in included."""
         return self._positions_from(0)
 
+    @property
+    def ball(self) -> BallEvents:
+        """Who has held the ball, and its passes and shots: (T,) arrays over `trajectory`."""
+        return ball_events(self.trajectory, self.sport, self.simulator.hz)
+
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[Arrays, Infos]:
         """Options: "play" picks the play, and "start" its first frame (0 by default). Others are ignored."""
         options = options or {}
@@ -113,17 +125,24 @@ class SportsParallelEnv(ParallelEnv):
         scenes = self.simulator.reset(replay[None], self.burn_in, generator)
         given = Clip.of(replay[: self.burn_in, None], self.simulator.device)
         frames = list(zip(given.positions, given.present, strict=True))
-        self._rng, self._episode = rng, Episode(int(play), int(start), episode_seed, generator, replay, scenes, frames)
+        self._rng, self._episode = (
+            rng,
+            Episode(int(play), int(start), episode_seed, generator, replay, scenes, frames),
+        )
         self.agents = self.possible_agents[:]
         return self._report()
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[Arrays, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[Arrays, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         episode, agents = self.episode, self.agents
         if not agents:
             raise SportsimError("the episode is over; call reset()")
         everyone = np.zeros((1, *episode.replay.shape[1:]), np.float32)
         everyone[0, self.controlled] = checked_actions(agents, actions).clip(-1, 1)
-        scenes = self.simulator.step(episode.scenes, episode.generator, torch.from_numpy(everyone).to(self.simulator.device))
+        scenes = self.simulator.step(
+            episode.scenes, episode.generator, torch.from_numpy(everyone).to(self.simulator.device)
+        )
         episode.scenes = scenes
         episode.frames.append((scenes.positions, scenes.present))
         rewards = reward(scenes, self.sport, self.reward_weights).cpu().numpy()[0, self.controlled]
@@ -192,5 +211,8 @@ class SportsParallelEnv(ParallelEnv):
         experts = self.simulator.expert_actions(episode.scenes).cpu().numpy()[0, self.controlled]
         if self.render_mode == "human":
             self.render()
-        infos = {agent: {"expert_action": expert, "play": episode.play} for agent, expert in zip(self.agents, experts, strict=True)}
+        infos = {
+            agent: {"expert_action": expert, "play": episode.play}
+            for agent, expert in zip(self.agents, experts, strict=True)
+        }
         return dict(zip(self.agents, observations, strict=True)), infos

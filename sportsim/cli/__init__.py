@@ -1,1 +1,29 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, so that `--help` does not wait for torch."""
+
+import sys
+
+import typer
+
+from sportsim.cli import data, demo, evaluate, render, train, zoo
+from sportsim.errors import SportsimError
+
+app = typer.Typer(
+    help="Replay real team-sports plays, then let learned policies take over.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command("import")(data.import_)
+app.command()(data.info)
+app.add_typer(zoo.app, name="zoo")
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(render.render)
+
+
+def main() -> None:
+    try:
+        app(prog_name="sportsim")
+    except (SportsimError, OSError) as error:
+        sys.exit(f"error: {' '.join(str(error).splitlines())}")

@@ -9,7 +9,7 @@ import safetensors
 import safetensors.torch
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
+from sportsim.files import replace_file, replacing
 from sportsim.models.families import ModelSettings, build
 from sportsim.sim.policy import Policy
 from sportsim.tracking.coverage import Coverage
@@ -73,8 +73,12 @@ def write_policy(policy: Policy, folder: Path, history: History | None = None) -
         WEIGHTS: weights,
         MANIFEST: msgspec.json.encode(manifest, order="deterministic"),
     }.items():
-        with replacing(folder / name, overwrite=True) as draft:
-            draft.write_bytes(content)
+        replace_file(folder / name, content)
+
+
+def copy_policy(source: Path, folder: Path) -> None:
+    for name in (WEIGHTS, MANIFEST):
+        replace_file(folder / name, (source / name).read_bytes())
 
 
 def read_manifest(folder: Path) -> Manifest:

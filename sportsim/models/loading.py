@@ -55,6 +55,8 @@ def resolve_drivers(variants: Sequence[Mapping[str, Any]], sport: str) -> list[d
             return Handover(driver.path, resolve(driver.then))
         if isinstance(driver, str | Path):
             return driver if driver == "replay" else load(driver)
-        return np.asarray(driver) if isinstance(driver, list | tuple) or hasattr(driver, "__array__") else driver
+        return (
+            np.asarray(driver) if isinstance(driver, list | tuple) or hasattr(driver, "__array__") else driver
+        )
 
     return [{name: resolve(driver) for name, driver in drivers.items()} for drivers in variants]

@@ -124,12 +124,17 @@ class Vrnn(Policy):
         return state | moved | {"context": torch.cat([self.recurrence.update(x, z, context, present), x], -1)}
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
+        step, log_std, z = self.next_step(state, noise)
+        if self.settings.output_noise:
+            step = step + log_std.exp() * noise[..., self.latent :]
+        return step, state | {"drawn": z}
+
+    def next_step(self, state: State, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The decoder's (B, K, 2) mean and log standard deviation for a latent from the prior, and that latent."""
         context, present = state["context"], self._any(state["present"])
         z = draw(self._prior(context, present), self._latent_noise(noise, state))
-        step, log_std = self._decode(z, context, present, state["step"])
-        if self.settings.output_noise:
-            step = step + log_std.exp() * _gather(noise[..., self.latent :], state["order"])
-        return self._restore(step, state["order"]), state | {"drawn": z}
+        both = self._restore(torch.cat(self._decode(z, context, present, state["step"]), -1), state["order"])
+        return both[..., :2], both[..., 2:], z
 
     def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
         moved, z, posterior = self._infer(state, frame, noise)

@@ -8,10 +8,10 @@ import pygame
 from sportsim.errors import SportsimError
 from sportsim.render.captions import Captions
 from sportsim.render.fields import backdrop
-from sportsim.render.scene import Scene, interpolate
 from sportsim.render.sprites import Look, marker
 from sportsim.render.style import AGENTS, BURN_IN, Layout
 from sportsim.render.trails import brush
+from sportsim.tracking.scene import Scene, interpolate
 from sportsim.tracking.sports import BALL, Sport
 
 TRAIL_SECONDS = 3.0

@@ -7,7 +7,7 @@ from weakref import WeakSet
 import pygame
 
 from sportsim.render.painter import Painter
-from sportsim.render.scene import Scene
+from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import Sport
 
 DISPLAY_HZ = 60

@@ -81,7 +81,9 @@ class Cast:
         scripts = np.full((len(variants), steps, self.codes.shape[1], 2), np.nan, np.float32)
         for variant, agents, path in self.paths:
             scenes = np.flatnonzero(variants == variant)
-            scripts[np.ix_(scenes, np.arange(steps), agents)] = path[windows[scenes] % len(path), :steps]
+            scripts[np.ix_(scenes, np.arange(steps), np.array(agents))] = path[
+                windows[scenes] % len(path), :steps
+            ]
         return scripts
 
 

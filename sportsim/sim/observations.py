@@ -47,4 +47,6 @@ class Observer:
 
     def _features(self, scenes: Scenes) -> Tensor:
         present = scenes.present[..., None]
-        return torch.cat([scenes.positions - self._centre, scenes.recent.flatten(2), present], -1) * (self._scale * present)
+        return torch.cat([scenes.positions - self._centre, scenes.recent.flatten(2), present], -1) * (
+            self._scale * present
+        )

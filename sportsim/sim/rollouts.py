@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from sportsim.errors import SportsimError
+from sportsim.sim.ball import BallEvents, ball_events
 from sportsim.sim.drivers import CALLER, FIRST_POLICY, Cast, Driver
 from sportsim.sim.dynamics import Limits
 from sportsim.sim.simulator import Simulator, seeded
+from sportsim.tracking.replays import Replays
+from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import Sport
 from sportsim.tracking.windows import Windows
 
@@ -22,7 +26,7 @@ _ACCELERATOR_BLOCK_SCENES = 16_384
 class Rollout:
     """S samples of W windows. T is burn_in + steps; positions are NaN where an agent is absent."""
 
-    sport: Sport
+    replays: Replays
     hz: float
     burn_in: int
     positions: np.ndarray  # (W, S, T, K, 2)
@@ -31,6 +35,10 @@ class Rollout:
     plays: np.ndarray  # (W,) each window's play among the replays
     starts: np.ndarray  # (W,) its first frame there, counted at `hz`
     diagnostics: dict[str, np.ndarray] = field(default_factory=dict)  # each (W, S, steps, K, ...)
+
+    @property
+    def sport(self) -> Sport:
+        return self.replays.sport
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -41,6 +49,42 @@ class Rollout:
             f"Rollout({windows} windows, {samples} samples, {self.burn_in} + {frames - self.burn_in} frames)"
         )
 
+    @cached_property
+    def ball(self) -> BallEvents:
+        """Who holds the ball, and its passes and shots: (W, S, T) arrays."""
+        return ball_events(self.positions, self.sport, self.hz)
+
+    @cached_property
+    def broken(self) -> np.ndarray:
+        """(W, S) the rollouts in which an agent that is present stopped being finite."""
+        generated = self.driven & ~np.isnan(self.truth[:, None, self.burn_in - 1, :, 0])
+        return (generated & ~np.isfinite(self.positions[:, :, self.burn_in :]).all((2, 4))).any(-1)
+
+    def scene(self, window: int = 0, sample: int = 0, title: str = "") -> Scene:
+        """One sample, ready for `sportsim.save_video`."""
+        play, start, driven = (
+            self.replays[self.plays[window]],
+            self.starts[window],
+            self.driven[window, sample],
+        )
+        height = None
+        if play.ball_height is not None:
+            frames = (start + np.arange(self.truth.shape[1])) * play.hz / self.hz
+            height = np.interp(frames, np.arange(len(play)), play.ball_height)
+            height[self.burn_in :] = np.nan if driven[0] else height[self.burn_in :]
+        return Scene(
+            self.sport,
+            self.hz,
+            self.positions[window, sample],
+            ghost=self.truth[window],
+            burn_in=self.burn_in if driven.any() else 0,
+            driven=driven,
+            labels=play.jerseys,
+            ball_height=height,
+            title=title,
+            subtitle=play.describe(round(start * play.hz / self.hz)),
+        )
+
     @classmethod
     def join(cls, blocks: Sequence["Rollout"]) -> "Rollout":
         first = blocks[0]
@@ -49,7 +93,7 @@ class Rollout:
         diagnostics = {
             name: np.concatenate([b.diagnostics[name] for b in blocks]) for name in first.diagnostics
         }
-        return cls(first.sport, first.hz, first.burn_in, **arrays, diagnostics=diagnostics)
+        return cls(first.replays, first.hz, first.burn_in, **arrays, diagnostics=diagnostics)
 
 
 def rollout_blocks(
@@ -81,8 +125,8 @@ def rollout_blocks(
             f"no play has the {windows.length} frames at {windows.hz:.4g} Hz that a window needs"
         )
     chosen = range(len(windows)) if numbers is None else np.asarray(numbers)
-    if numbers is not None and not (len(chosen) and 0 <= min(chosen) <= max(chosen) < len(windows)):
-        raise SportsimError(f"choose at least one window, numbered from 0 to {len(windows) - 1}")
+    if not len(chosen):
+        raise SportsimError("choose at least one window")
     variants = [drivers] if isinstance(drivers, Mapping) else drivers
     cast = Cast.of(variants, sport, windows.hz, burn_in, steps, len(chosen))
     if (cast.codes == CALLER).any():
@@ -118,7 +162,7 @@ def rollout_blocks(
         generated = torch.stack(frames, 1).masked_fill(~scenes.attendance[:, 1:, :, None], torch.nan)
         replay[:, burn_in:] = generated.cpu().numpy()
         yield Rollout(
-            sport,
+            Replays(windows.store, windows.rows),
             windows.hz,
             burn_in,
             replay.reshape(-1, samples, *replay.shape[1:]),

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from sportsim.sim.dynamics import Limits, limited
 from sportsim.sim.policy import Clip, Frame, Policy, State
 from sportsim.tracking.sports import Sport
 
+AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
 RECENT_STEPS = 4  # displacements remembered for observations
 
 
@@ -167,7 +169,7 @@ def checked_device(name: str | torch.device) -> torch.device:
         raise SportsimError(f"cannot use device {str(name)!r}: {str(error).splitlines()[0]}") from error
 
 
-def ready(policy: Policy, device: torch.device) -> Policy:
+def ready(policy: AnyPolicy, device: torch.device) -> AnyPolicy:
     """The policy in eval mode on `device`: itself if it is so already, else a copy, leaving the caller's alone."""
     tensors = [*policy.parameters(), *policy.buffers()]
     if all(tensor.device == device for tensor in tensors) and not any(m.training for m in policy.modules()):

@@ -28,7 +28,9 @@ class Starts:
     def read(self, play: int, start: int, column: str = "positions") -> np.ndarray:
         """(T, K, 2) the play from frame `start` to its end."""
         if not isinstance(play, int | np.integer) or not -len(self.lengths) <= play < len(self.lengths):
-            raise SportsimError(f"there is no play {play!r}; they are numbered from 0 to {len(self.lengths) - 1}")
+            raise SportsimError(
+                f"there is no play {play!r}; they are numbered from 0 to {len(self.lengths) - 1}"
+            )
         length = int(self.lengths[play])
         if not isinstance(start, int | np.integer) or not 0 <= start < length - self.burn_in:
             raise SportsimError(

@@ -13,9 +13,9 @@ _IDENTITY = ("game_id", "period", "clock_start", "clock_end", "fingerprint")
 class Coverage(msgspec.Struct):
     """A set of play: whole games, stretches of games' clocks, and plays known by their positions alone."""
 
-    games: set[str] = set()  # noqa: RUF012 (msgspec copies the default)
+    games: set[str] = set()
     spans: dict[str, list[tuple[float, float]]] = {}  # noqa: RUF012; "game/period" to (start, end) clocks
-    fingerprints: set[int] = set()  # noqa: RUF012
+    fingerprints: set[int] = set()
 
     @classmethod
     def of(cls, replays: Replays) -> "Coverage":
@@ -52,7 +52,7 @@ class Coverage(msgspec.Struct):
         if play.clock is None or play.game_id is None:
             return [play]
         starts, ends = np.array(self._spans(play.game_id, play.period), np.float32).reshape(-1, 2).T
-        new = ~((play.clock[:, None] <= starts) & (play.clock[:, None] >= ends)).any(-1)
+        new = np.all((play.clock[:, None] > starts) | (play.clock[:, None] < ends), axis=1)
         parts = runs(new) if new.mean() > 0.5 else []
         spans = self.spans.setdefault(_key(play.game_id, play.period), [])
         spans += [(float(play.clock[a]), float(play.clock[b - 1])) for a, b in parts]

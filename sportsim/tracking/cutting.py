@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -114,7 +115,7 @@ def _fill_dropouts(recording: Recording, complete: np.ndarray) -> tuple[Recordin
         return filled.reshape(len(source), *column.shape[1:])
 
     columns = {name: getattr(recording, name) for name in ("positions", "clock", "shot_clock", "ball_height")}
-    filled = {name: fill(column) for name, column in columns.items() if column is not None}
+    filled: dict[str, Any] = {name: fill(column) for name, column in columns.items() if column is not None}
     broken = np.zeros(len(source) - 1, bool)
     broken[slots[:-1][~joined]] = True
     lost = np.count_nonzero(~complete) - (np.diff(kept) - 1)[joined].sum()

@@ -36,7 +36,7 @@ def import_files(
     *,
     format: str | None = None,
     overwrite: bool = False,
-    progress: Callable[[int, int, str], None] = lambda done, total, name: None,
+    progress: Callable[[str, int, int], None] = lambda name, done, total: None,
 ) -> ImportSummary:
     """Read files, archives and folders into a new store. A bad file is skipped and listed in the summary."""
     if format not in (None, *FORMATS.values()):
@@ -46,8 +46,8 @@ def import_files(
         job = _Import(draft, format)
         for done, path in enumerate(inputs):
             for name in job.read(path):
-                progress(done, len(inputs), name)
-        progress(len(inputs), len(inputs), "")
+                progress(name, done, len(inputs))
+        progress("finishing", len(inputs), len(inputs))
         return job.finish()
 
 

@@ -1,5 +1,6 @@
 """A collection of plays: what users load, choose from and split."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -85,6 +86,15 @@ class Replays:
     @property
     def games(self) -> list[str]:
         return sorted(pc.unique(self.column("game_id")).drop_null().to_pylist())
+
+    @property
+    def digest(self) -> str:
+        """A hash that changes with any play's positions, or with their order."""
+        return hashlib.sha256(self.column("fingerprint").to_numpy().tobytes()).hexdigest()
+
+    @property
+    def sources(self) -> list[str]:
+        return sorted(pc.unique(self.column("source")).drop_null().to_pylist())
 
     @property
     def benchmarks(self) -> dict[str, "Replays"]:

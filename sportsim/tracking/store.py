@@ -75,7 +75,9 @@ class Store:
     def play(self, number: int) -> Play:
         (row,) = self.index.slice(number, 1).to_pylist()
         span = slice(row["start"], row["start"] + row["length"])
-        known = {name: v[span] for name, v in self.frames.items() if not np.isnan(v[span]).all()}
+        known: dict[str, Any] = {
+            name: v[span] for name, v in self.frames.items() if not np.isnan(v[span]).all()
+        }
         labels = {name: row[name] for name in _LABELS if row[name] is not None}
         for name, value in labels.items():
             convert = _parse_id if name.endswith(("_team", "_ids")) else lambda text: text

@@ -37,6 +37,10 @@ class Windows:
 
     def locate(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each window's play, and its first frame there, counted at `hz`."""
+        if len(numbers) and not (
+            numbers.dtype.kind in "iu" and 0 <= numbers.min() <= numbers.max() < len(self)
+        ):
+            raise SportsimError(f"there are {len(self)} windows of {self.length} frames, numbered from 0")
         plays = np.searchsorted(self.first, numbers, side="right") - 1
         return plays, (numbers - self.first[plays]) * self.stride
 

@@ -9,7 +9,7 @@ import safetensors.torch
 from torch import Tensor
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
+from sportsim.files import replace_file
 
 CHECKPOINT = "checkpoint.safetensors"
 VERSION = "1"
@@ -28,8 +28,7 @@ def save_checkpoint(state: dict[str, Any], file: Path) -> None:
         return [pack(item) for item in value] if isinstance(value, list | tuple) else value
 
     metadata = {"version": VERSION, "state": json.dumps(pack(state))}
-    with replacing(file, overwrite=True) as draft:
-        draft.write_bytes(safetensors.torch.save(tensors, metadata))
+    replace_file(file, safetensors.torch.save(tensors, metadata))
 
 
 def load_checkpoint(file: Path) -> dict[str, Any]:

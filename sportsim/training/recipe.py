@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings
@@ -54,6 +55,12 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     hz: Positive | None = None  # the sport's by default
     model: ModelSettings | None = None  # None when the policy is passed to `train`
     training: Training
+
+    def with_budget(self, steps: int | None, minutes: float | None) -> "Recipe":
+        """The recipe with another budget, if one is given and the model takes steps at all."""
+        if (steps is None and minutes is None) or self.training.steps == 0:
+            return self
+        return replace(self, training=replace(self.training, steps=steps, minutes=minutes))
 
 
 def load_recipe(source: str | Path | Recipe) -> Recipe:

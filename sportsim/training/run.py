@@ -14,7 +14,7 @@ from accelerate import Accelerator
 from torch.utils.tensorboard import SummaryWriter
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
+from sportsim.files import replace_file
 from sportsim.models.families import build
 from sportsim.models.folder import MANIFEST, History, write_policy
 from sportsim.sim.policy import Policy
@@ -79,7 +79,7 @@ def train(
 def _identity(recipe: Recipe, replays: Replays) -> str:
     """A hash of all that a resumed run must share with its beginning."""
     settings = msgspec.json.encode([recipe.sport, recipe.hz, recipe.model, recipe.training])
-    return hashlib.sha256(settings + replays.column("fingerprint").to_numpy().tobytes()).hexdigest()
+    return hashlib.sha256(settings + replays.digest.encode()).hexdigest()
 
 
 @contextmanager
@@ -123,14 +123,13 @@ def _write_recipe(recipe: Recipe, file: Path) -> None:
     def without_none(table: dict) -> dict:
         return {k: without_none(v) if isinstance(v, dict) else v for k, v in table.items() if v is not None}
 
-    with replacing(file, overwrite=True) as draft:
-        draft.write_bytes(msgspec.toml.encode(without_none(msgspec.to_builtins(recipe))))
+    replace_file(file, msgspec.toml.encode(without_none(msgspec.to_builtins(recipe))))
 
 
 @contextmanager
 def _compiled(policy: Policy) -> Iterator[None]:
     for part in policy.hot_spots():
-        part.forward = torch.compile(part.forward, dynamic=False)  # type: ignore[method-assign]
+        part.forward = torch.compile(part.forward, dynamic=False)
     try:
         with torch._dynamo.config.patch(suppress_errors=True):  # with no C++ compiler, run uncompiled
             yield
@@ -172,7 +171,7 @@ def _history(trainer: Trainer, train: Replays) -> History:
         plays=len(train),
         games=len(train.games),
         data_minutes=round(train.seconds / 60, 1),
-        sources=sorted(set(train.column("source").drop_null().to_pylist())),
+        sources=train.sources,
         split_by=train.split_by,
         validation_loss=at.best_loss,
     )

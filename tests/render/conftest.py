@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sportsim.render.scene import Scene
+from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import BASKETBALL
 
 

@@ -62,7 +62,7 @@ def _rows(data: bytes) -> np.ndarray:
         if not first:
             raise ValueError("no such line found")
         lines = io.StringIO(text[first.start() :], newline=None)
-        rows = np.loadtxt(lines, _ROW, usecols=range(len(_ROW)), ndmin=1)
+        rows = np.loadtxt(lines, _ROW, usecols=range(5), ndmin=1)
     except ValueError as error:
         raise SportsimError(f"is not a Scoring file, with lines `{_LAYOUT}` ({error})") from error
 

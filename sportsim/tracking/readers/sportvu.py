@@ -25,7 +25,7 @@ class _Player(msgspec.Struct):
 class _Team(msgspec.Struct):
     teamid: int
     abbreviation: str = ""
-    players: list[_Player] = []  # noqa: RUF012 (msgspec copies the default)
+    players: list[_Player] = []
 
 
 class _Event(msgspec.Struct):

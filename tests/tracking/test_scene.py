@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sportsim.errors import SportsimError
-from sportsim.render.scene import interpolate
+from sportsim.tracking.scene import interpolate
 
 
 def test_interpolation_is_exact_on_lines_and_inside_parabolas():

@@ -1,0 +1,3 @@
+from sportsim.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""`demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sportsim.cli.evaluate import print_evaluation
+from sportsim.cli.shared import Overwrite, progress_bar
+
+STAR = "basketball/gvrnnt-full"
+_WINDOWS = 8
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="The folder for the video.")] = Path("demo"),
+    overwrite: Overwrite = False,
+) -> None:
+    """Roll the zoo out on the bundled synthetic plays, print the table and write a video."""
+    from itertools import count
+
+    from sportsim import api
+    from sportsim.evaluation.run import evaluate
+    from sportsim.models.loading import load_policy, zoo_names
+    from sportsim.render.export import save_video
+    from sportsim.tracking.replays import load_replays
+
+    # Running the demo twice is no mistake, so an earlier video is kept and this one takes the next name.
+    names = (out / (f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in count(1))
+    video = next(name for name in names if overwrite or not name.exists())
+    out.mkdir(parents=True, exist_ok=True)
+    replays = load_replays("demo-basketball")
+    zoo = map(
+        load_policy, (name for name in zoo_names() if name.startswith("basketball/") and "linear" not in name)
+    )
+    print("These plays are synthetic, so the figures show the tools and say little about real games.")
+    with progress_bar() as show:
+        policies = [policy for policy in zoo if policy.hz == replays.sport.hz]
+        evaluation = evaluate(policies, replays, "yeh", split="all", max_windows=_WINDOWS, progress=show)
+    print_evaluation(evaluation)
+    result = api.rollout(replays, {"all": STAR}, windows=[1])
+    save_video(result.scene(title=STAR), video, overwrite=overwrite)
+    print(f"\nWrote {video}")

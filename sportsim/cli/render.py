@@ -1,0 +1,102 @@
+"""`render`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sportsim.cli.shared import Device, Overwrite, ReplaysOption, Seed
+from sportsim.errors import SportsimError
+
+
+def render(
+    policy: Annotated[
+        str, typer.Argument(help="A zoo name, a baseline, a policy folder, or `replay` for the real play.")
+    ],
+    replays: ReplaysOption,
+    out: Annotated[Path, typer.Option(help="An .mp4, .gif or .png file.")],
+    play: Annotated[
+        int | None, typer.Option(min=0, help="Its number in the store. Default: a test play, by seed.")
+    ] = None,
+    drive: Annotated[
+        list[str] | None, typer.Option(help="An agent or group for the policy. Default: all it can.")
+    ] = None,
+    pass_to: Annotated[
+        str | None, typer.Option(help="What if the ball were passed to this agent, such as offense_3?")
+    ] = None,
+    path: Annotated[
+        list[str] | None, typer.Option(help="Send an agent through points, such as offense_1=20,10:8,25.")
+    ] = None,
+    burn_in: Annotated[int, typer.Option(min=1, help="Frames replayed first.")] = 10,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Frames generated. Default: 40, or to the play's end.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=1, max=1000, help="Futures, shown one after another.")] = 1,
+    width: Annotated[int, typer.Option(help="In pixels.")] = 1280,
+    seed: Seed = 0,
+    device: Device = "cpu",
+    overwrite: Overwrite = False,
+) -> None:
+    """Film a policy taking over a play, with the real play as a ghost."""
+    import numpy as np
+
+    from sportsim import api
+    from sportsim.models.loading import load_policy
+    from sportsim.render.export import check_target, save_video
+    from sportsim.sim.paths import path_through
+    from sportsim.tracking.replays import load_replays
+    from sportsim.tracking.windows import frames_at
+
+    check_target(out, overwrite)
+    store = load_replays(replays)
+    sport, driver = store.sport, None if policy == "replay" else load_policy(policy, sport=store.sport.name)
+    hz = (driver.hz if driver else None) or sport.hz
+    room = frames_at(store.store, store.rows, hz) - burn_in
+    if play is None:
+        # The best there are: long enough first, then held out.
+        merit = 2 * np.minimum(room, steps or 40) + (
+            store.column("split").to_numpy(zero_copy_only=False) == "test"
+        )
+        play = int(np.random.default_rng(seed).choice(np.flatnonzero(merit == merit.max())))
+    if play >= len(store):
+        raise SportsimError(f"there is no play {play}; they are numbered from 0 to {len(store) - 1}")
+    steps = steps or max(1, int(min(40, room[play]) if driver else room[play]))
+    if room[play] < steps:
+        raise SportsimError(
+            f"play {play} has {room[play] + burn_in} frames, too few for {burn_in} given and {steps} more"
+        )
+
+    chosen = store[[play]]
+    drivers: dict[str, object] = dict.fromkeys(drive or driver.drives, driver) if driver else {}
+    for agent, points in map(_parse_path, path or []):
+        if len(index := sport.select(agent)) != 1:
+            raise SportsimError(f"--path moves one agent, and {agent} is a group")
+        start = chosen.windows(burn_in, hz=hz).read(np.array([0]))[0, -1, index[0]]
+        drivers[agent] = path_through(start, np.array(points), steps)
+    result = api.rollout(
+        chosen,
+        drivers,
+        pass_to=pass_to,
+        burn_in=burn_in,
+        steps=steps,
+        samples=samples,
+        hz=hz,
+        windows=[0],
+        seed=seed,
+        device=device,
+    )
+    title = (policy if driver else "Replay") + (f": a pass to {pass_to}" if pass_to else "")
+    save_video(
+        (result.scene(0, sample, title) for sample in range(samples)), out, width=width, overwrite=overwrite
+    )
+    print(f"Wrote {out}: play {play} of the {chosen.column('split')[0]} split ({chosen[0].describe()})")
+
+
+def _parse_path(text: str) -> tuple[str, list[tuple[float, float]]]:
+    try:
+        agent, points = text.split("=")
+        return agent.strip(), [
+            (float(x), float(y)) for x, y in (point.split(",") for point in points.split(":"))
+        ]
+    except ValueError as error:
+        raise SportsimError(f"--path must look like offense_1=20,10:8,25, not {text!r}") from error

@@ -1,0 +1,93 @@
+"""`zoo`: list the shipped policies, retrain them, and rewrite their cards."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sportsim.cli.shared import Json, ReplaysOption, print_json, print_table, progress_bar
+from sportsim.cli.train import run_recipe
+
+app = typer.Typer(help="List the shipped policies, or rebuild them.")
+Names = Annotated[list[str] | None, typer.Argument(help="Zoo names. Default: all.")]
+
+
+@app.callback(invoke_without_command=True)
+def zoo(context: typer.Context, json: Json = False) -> None:
+    if context.invoked_subcommand:
+        return
+    from sportsim.models.folder import read_manifest
+    from sportsim.models.loading import ZOO, zoo_names
+    from sportsim.training.recipe import load_recipe
+
+    entries = []
+    for name in zoo_names():
+        manifest, description = read_manifest(ZOO / name), load_recipe(ZOO / name).description
+        facts = {"sport": manifest.sport, "hz": manifest.hz, "parameters": manifest.parameters}
+        entries.append({"name": name, **facts, "description": description, "folder": str(ZOO / name)})
+    if json:
+        print_json(entries)
+    else:
+        rows = [[str(e["name"]), f"{e['parameters']:,}", str(e["description"])] for e in entries]
+        print_table([["Policy", "Parameters", ""], *rows], numbers=False)
+        print(f"\nThe rules `velocity` and `still` need no weights. Recipes and cards are in {ZOO}")
+
+
+@app.command()
+def train(
+    replays: ReplaysOption,
+    out: Annotated[Path, typer.Option(help="A folder for the runs. Run the same command again to resume.")],
+    names: Names = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Replaces each recipe's budget.")] = None,
+    install: Annotated[
+        bool, typer.Option("--install", help="Replace the zoo's weights with the new ones.")
+    ] = False,
+) -> None:
+    """Train every zoo recipe in turn, skipping those that have finished."""
+    from sportsim.models.folder import MANIFEST, copy_policy
+    from sportsim.models.loading import ZOO
+    from sportsim.tracking.replays import load_replays
+    from sportsim.training.recipe import RECIPE, load_recipe
+
+    store = load_replays(replays)
+    for name in names or sorted(
+        file.parent.relative_to(ZOO).as_posix() for file in ZOO.glob(f"{store.sport.name}/*/{RECIPE}")
+    ):
+        if not (out / name / MANIFEST).exists():
+            run_recipe(load_recipe(ZOO / name).with_budget(steps, None), replays, out / name)
+        if install:
+            copy_policy(out / name, ZOO / name)
+
+
+@app.command()
+def cards(
+    replays: ReplaysOption,
+    names: Names = None,
+    docs: Annotated[Path | None, typer.Option(help="A folder of pages whose tables to rewrite too.")] = None,
+    rescore: Annotated[
+        bool, typer.Option("--rescore", help="Score again where weights and replays are unchanged.")
+    ] = False,
+) -> None:
+    """Score the zoo on the test split, and rewrite each policy's card."""
+    from sportsim.evaluation import cards
+    from sportsim.evaluation.scores import baseline_scores, policy_scores
+    from sportsim.files import replace_file
+    from sportsim.models.folder import read_manifest
+    from sportsim.models.loading import ZOO, zoo_names
+    from sportsim.tracking.replays import load_replays
+    from sportsim.training.recipe import load_recipe
+
+    store = load_replays(replays)
+    with progress_bar() as show:
+        scores = {"": baseline_scores(ZOO / store.sport.name / "baselines.json", store, rescore, show)}
+        for name in names or [name for name in zoo_names() if name.startswith(f"{store.sport.name}/")]:
+            folder, recipe = ZOO / name, load_recipe(ZOO / name)
+            found = scores[folder.name] = policy_scores(folder, store, rescore, show)
+            text = cards.card(
+                name, recipe.description, recipe.limits, read_manifest(folder), found, scores[""]
+            )
+            replace_file(folder / cards.CARD, text.encode())
+            print(f"Wrote {folder / cards.CARD}", flush=True)
+    tables = cards.merged(scores)
+    for page in sorted(docs.glob("*.md")) if docs and not names else []:
+        replace_file(page, cards.with_tables(page, tables | {"claims": cards.claims(tables)}).encode())

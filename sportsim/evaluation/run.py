@@ -1,0 +1,155 @@
+"""Running protocols on policies: what `sportsim evaluate` does."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import torch
+
+from sportsim.errors import SportsimError
+from sportsim.evaluation import socialvae, yeh, zheng
+from sportsim.evaluation.bench import Bench, Progress, Shape
+from sportsim.evaluation.held_out import choose_plays
+from sportsim.evaluation.results import Evaluation
+from sportsim.models.families import build
+from sportsim.models.hpn.policy import HpnPolicy
+from sportsim.models.linear import LinearSettings
+from sportsim.models.loading import RULES, load_policy, zoo_names
+from sportsim.sim.policy import Policy
+from sportsim.sim.simulator import checked_device
+from sportsim.tracking.coverage import Coverage
+from sportsim.tracking.replays import Replays, load_replays
+
+SHAPES = {"yeh": yeh.SHAPE, "realism": yeh.SHAPE, "zheng": zheng.SHAPE, "socialvae": socialvae.SHAPE}
+BASELINES = ("velocity", "still", "linear")
+Source = str | Path | Policy
+
+
+def evaluate(
+    policies: Source | Iterable[Source] | Mapping[str, Source],
+    replays: Replays | str | Path,
+    protocols: str | Sequence[str] | None = None,
+    *,
+    split: str | None = None,
+    figures: bool = False,
+    baselines: bool = True,
+    seed: int = 0,
+    max_windows: int | None = None,
+    oversample: int | None = None,
+    device: str | torch.device = "cpu",
+    progress: Progress = lambda task, done, total: None,
+) -> Evaluation:
+    """Score policies, beside the baselines, on the test split unless `split` names another.
+
+    `figures` adds the rest of the papers' experiments, with pictures and videos, for a report. The default
+    protocol is `yeh`; with `figures` it is every one that suits the policies.
+    """
+    replays = load_replays(replays)
+    labels = _labelled(policies)
+    named = {
+        label: load_policy(source, sport=replays.sport.name)
+        for label, source in labels.items()
+        if source not in BASELINES
+    }
+    wanted = _protocols(protocols, named.values(), replays, figures)
+    if max_windows is not None and max_windows < 1:
+        raise SportsimError(f"max_windows must be at least 1, not {max_windows}")
+    if oversample is not None and ("socialvae" not in wanted or oversample <= socialvae.SHAPE.samples):
+        raise SportsimError(
+            f"oversample is for the socialvae protocol, and must be over {socialvae.SHAPE.samples}"
+        )
+    evaluation = Evaluation({"sport": replays.sport.name, "seed": seed, "protocols": {}})
+
+    for group in ["yeh", "realism"], ["zheng"], ["socialvae"]:
+        group = [protocol for protocol in group if protocol in wanted]
+        if not group:
+            continue
+        shape, source = SHAPES[group[0]], _benchmark(replays, evaluation) if "socialvae" in group else replays
+        rows = {
+            name: _baseline(name, source, shape, split)
+            for name in BASELINES
+            if baselines or name in labels.values()
+        }
+        rows |= named
+        misfits = {
+            label: reason for label, policy in rows.items() if (reason := _misfit(policy, source, shape))
+        }
+        chosen = choose_plays(source, split, {label: p for label, p in rows.items() if label not in misfits})
+        notes = chosen.notes + [f"{group[0]} does not apply: {reason}." for reason in misfits.values()]
+        evaluation.notes += [note for note in notes if note not in evaluation.notes]
+        bench = Bench(chosen.replays, shape, seed, max_windows, checked_device(device), progress)
+        rows = {chosen.row_name(label): policy for label, policy in rows.items()}
+        if "socialvae" in group:
+            evaluation.parts.append(socialvae.socialvae(bench, rows, oversample))
+        elif "zheng" in group:
+            evaluation.parts += zheng.zheng(bench, rows, figures)
+        else:
+            evaluation.parts += yeh.yeh_and_realism(
+                bench, rows, list(map(chosen.row_name, labels)), group, figures
+            )
+        evaluation.data["protocols"] |= dict.fromkeys(group, chosen.summary())
+    return evaluation
+
+
+def _labelled(policies: Source | Iterable[Source] | Mapping[str, Source]) -> dict[str, Source]:
+    if isinstance(policies, Mapping):
+        return dict(policies)
+    labelled: dict[str, Source] = {}
+    for source in [policies] if isinstance(policies, Source) else policies:
+        label = source.name if isinstance(source, Policy) else str(source)
+        if labelled.setdefault(label, source) != source:
+            raise SportsimError(f"two policies are called {label}; pass a dict that names them")
+    return labelled
+
+
+def _protocols(
+    asked: str | Sequence[str] | None, policies: Iterable[Policy], replays: Replays, figures: bool
+) -> list[str]:
+    policies = list(policies)
+    wanted = [asked] if isinstance(asked, str) else list(asked or ["yeh"])
+    if figures and not asked:
+        wanted += ["realism"] + ["zheng"] * any(isinstance(policy, HpnPolicy) for policy in policies)
+        wanted += ["socialvae"] * any(not _misfit(policy, replays, socialvae.SHAPE) for policy in policies)
+    if unknown := [protocol for protocol in wanted if protocol not in SHAPES]:
+        raise SportsimError(f"unknown protocol {unknown[0]!r}; choose from {', '.join(SHAPES)}")
+    for policy in policies:
+        reasons = [_misfit(policy, replays, SHAPES[protocol]) for protocol in wanted]
+        if all(reasons):
+            raise SportsimError(f"{wanted[0]} does not apply: {reasons[0]}")
+    return wanted
+
+
+def _misfit(policy: Policy, replays: Replays, shape: Shape) -> str | None:
+    try:
+        policy.check_fit(replays.sport, shape.hz or replays.sport.hz, shape.given, [])
+    except SportsimError as error:
+        return str(error)
+    return None
+
+
+def _benchmark(replays: Replays, evaluation: Evaluation) -> Replays:
+    """The published files that were imported with these plays, if there are any."""
+    found = replays.benchmarks if len(replays) == len(replays.store.index) else {}
+    if len(found) > 1:
+        paths = " or ".join(str(benchmark.store.path) for benchmark in found.values())
+        raise SportsimError(f"the store holds several benchmarks; pass one as --replays: {paths}")
+    if not found and replays.split_by != "publisher":
+        evaluation.notes.append(
+            "These plays are not the published benchmark, so socialvae figures do not compare with papers'."
+        )
+    return next(iter(found.values()), replays)
+
+
+def _baseline(name: str, replays: Replays, shape: Shape, split: str | None) -> Policy:
+    """`linear` is fitted to these replays' training split or, where that is being scored, comes from the zoo."""
+    if name in RULES:
+        return load_policy(name)
+    sport, train, settings = replays.sport, replays.split("train"), LinearSettings(shape.given, shape.steps)
+    unusable = split in ("train", "all") or not len(train.windows(shape.given + shape.steps, hz=shape.hz))
+    if unusable and f"{sport.name}/{name}" in zoo_names():
+        shipped = load_policy(name, sport=sport.name)
+        if not _misfit(shipped, replays, shape):
+            return shipped
+    policy = build(settings, sport, shape.hz)
+    policy.prepare(train, seed=0)
+    policy.label, policy.trained_on = name, Coverage.of(train)
+    return policy.eval()

@@ -1,0 +1,64 @@
+"""A user's own network as a policy."""
+
+import torch
+from torch import Tensor, nn
+
+from sportsim.errors import SportsimError
+from sportsim.models.layers import normal_log_prob
+from sportsim.sim.policy import Clip, Frame, Policy, State
+from sportsim.tracking.sports import Sport, get_sport
+
+
+class ModulePolicy(Policy):
+    """Wraps a module that maps the last (B, history, K, 2) positions to the next (B, K, 2) displacements.
+
+    Both are in the sport's units. A Gaussian's width is learned around the output, which gives the trainer
+    a likelihood; rollouts draw from it if `sample` is set. For memory or any other output, subclass `Policy`.
+    """
+
+    sport: Sport
+    likelihood = "exact"
+
+    def __init__(
+        self,
+        module: nn.Module,
+        history: int = 4,
+        sport: str | Sport = "basketball",
+        hz: float | None = None,
+        sample: bool = False,
+    ) -> None:
+        super().__init__()
+        self.module, self.shortest_burn_in, self.noise_size = module, history, 2 * sample
+        self.sport, self.label = get_sport(sport), type(module).__name__
+        self.hz = hz or self.sport.hz
+        self.log_std = nn.Parameter(torch.full((len(self.sport.agents), 1), -1.0))
+
+    def start(self, given: Clip, driven: Tensor) -> State:
+        return {
+            "history": given.positions[:, :1].repeat(1, self.shortest_burn_in, 1, 1),
+            "present": given.present[:, 0],
+        }
+
+    def see(self, state: State, frame: Frame, noise: Tensor) -> State:
+        return {
+            "history": torch.cat([state["history"][:, 1:], frame.positions[:, None]], 1),
+            "present": frame.present,
+        }
+
+    def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
+        step = self._mean(state["history"])
+        return (step + self.log_std.exp() * noise if self.noise_size else step), state
+
+    def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
+        step = frame.positions - state["history"][:, -1]
+        return normal_log_prob(step, self._mean(state["history"]), self.log_std) * (
+            state["present"] & frame.present
+        )
+
+    def _mean(self, history: Tensor) -> Tensor:
+        step = self.module(history)
+        if step.shape != history[:, -1].shape:
+            raise SportsimError(
+                f"{self.name} must return shape {tuple(history[:, -1].shape)}, not {tuple(step.shape)}"
+            )
+        return step

@@ -1,0 +1,98 @@
+"""Who has the ball, and its passes and shots, read from positions alone: real or generated, with no height."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sportsim.sim.policy import Clip, Frame
+from sportsim.tracking.sports import DEFENSE, OFFENSE, Sport
+
+NOBODY = -1
+# Lengths are in the sport's reach, and speeds in reaches a second.
+_CATCH_SPEED = 3.5  # of the ball relative to a player, above which it is only flying by
+_KEEP = 1.4  # a holder keeps a ball that is this near
+_DEFENDER_HANDICAP = 0.6  # a marker is often as near the ball as the player who has it
+_HOLDER_EDGE = 0.3
+_RIM = 0.7
+_SETTLE_SECONDS = 0.9  # of holding, before a new shot can follow the last
+
+
+@dataclass(frozen=True)
+class BallState:
+    """The ball in B scenes at one frame, from that frame and earlier ones. Agents go by index."""
+
+    holder: Tensor  # (B,) NOBODY while it is in flight or loose
+    passer: Tensor  # (B,) at the frame where `holder` catches a team-mate's pass, who threw it; else NOBODY
+    shooter: Tensor  # (B,) at the frame where a shot reaches the rim, who took it; else NOBODY
+    attacker: Tensor  # (B,) the last attacker to hold it since the last shot
+    place: Tensor  # (B, 2) where he last held it
+    held: Tensor  # (B,) seconds for which attackers have held it since the last shot
+
+
+class BallReader:
+    def __init__(self, sport: Sport, hz: float, device: torch.device | str = "cpu") -> None:
+        self.reach, self.hz = sport.reach, hz
+        types = torch.from_numpy(sport.types).to(device)
+        self._agents, self._attacks = torch.arange(len(types), device=device), types == OFFENSE
+        self._handicap = torch.where(
+            types == DEFENSE, _DEFENDER_HANDICAP, torch.where(self._attacks, 0, torch.inf)
+        )
+        self._hoop = torch.tensor(sport.target, device=device)
+
+    def start(self, frame: Frame) -> BallState:
+        nobody = torch.full_like(frame.present[:, 0], NOBODY, dtype=torch.long)
+        held = torch.full_like(frame.positions[:, 0, 0], _SETTLE_SECONDS)
+        return self.advance(
+            BallState(nobody, nobody, nobody, nobody, frame.positions[:, 0], held), frame, frame
+        )
+
+    def advance(self, state: BallState, before: Frame, now: Frame) -> BallState:
+        offset, earlier = ((frame.positions - frame.positions[:, :1]) / self.reach for frame in (now, before))
+        distance, speed = offset.norm(dim=-1), (offset - earlier).norm(dim=-1) * self.hz
+        has_it = self._agents == state.holder[:, None]
+        able = ((distance < 1) & (speed < _CATCH_SPEED)) | (has_it & (distance < _KEEP))
+        at_rim = ((now.positions[:, 0] - self._hoop).norm(dim=-1) < _RIM * self.reach) & now.present[:, 0]
+        able = able & now.present & now.present[:, :1] & ~at_rim[:, None]
+        claim, holder = torch.where(able, distance + self._handicap - _HOLDER_EDGE * has_it, torch.inf).min(
+            -1
+        )
+        attacking = claim.isfinite() & self._attacks[holder]
+        shot = at_rim & (state.held >= _SETTLE_SECONDS)
+        position = now.positions.gather(1, holder[:, None, None].expand(-1, 1, 2))[:, 0]
+        return BallState(
+            holder=torch.where(claim.isfinite(), holder, NOBODY),
+            passer=torch.where(attacking & (holder != state.attacker), state.attacker, NOBODY),
+            shooter=torch.where(shot, state.attacker, NOBODY),
+            attacker=torch.where(attacking, holder, torch.where(at_rim, NOBODY, state.attacker)),
+            place=torch.where(attacking[:, None], position, state.place),
+            held=torch.where(at_rim, 0, state.held + attacking / self.hz),
+        )
+
+    def read(self, clip: Clip) -> BallState:
+        """The state at every frame: each field gains a time axis after its first."""
+        states = [self.start(clip.frame(0))]
+        for t in range(1, len(clip)):
+            states.append(self.advance(states[-1], clip.frame(t - 1), clip.frame(t)))
+        return BallState(*(torch.stack([getattr(s, f.name) for s in states], 1) for f in fields(BallState)))
+
+
+@dataclass(frozen=True, eq=False)
+class BallEvents:
+    """For each frame of (..., T) plays. Agents go by index, and -1 is nobody."""
+
+    holder: np.ndarray
+    passer: np.ndarray  # set at the frame of the catch
+    receiver: np.ndarray
+    shooter: np.ndarray  # set at the frame where the ball reaches the rim
+    shot_place: np.ndarray  # (..., T, 2) where the shooter let go, NaN at other frames
+
+
+def ball_events(positions: np.ndarray, sport: Sport, hz: float) -> BallEvents:
+    """Read (..., T, K, 2) positions, NaN where absent."""
+    clip = Clip.of(np.array(positions).reshape(-1, *positions.shape[-3:]))
+    state, shape = BallReader(sport, hz).read(clip), positions.shape[:-2]
+    holder, passer, shooter = (v.numpy().reshape(shape) for v in (state.holder, state.passer, state.shooter))
+    place = np.where(shooter[..., None] != NOBODY, state.place.numpy().reshape(*shape, 2), np.nan)
+    return BallEvents(holder, passer, np.where(passer != NOBODY, holder, NOBODY), shooter, place)
