@@ -140,7 +140,7 @@ def everyone(policy: Policy, sport: Sport, but: Sequence[str] = ()) -> dict[str,
 
 def future(block: Rollout, agents: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """The samples and the truth that `metrics` takes. An agent absent at the handover is never generated."""
-    there = ~np.isnan(block.truth[:, block.burn_in - 1, None, agents])
+    there = ~np.isnan(block.truth[:, block.burn_in - 1 : block.burn_in, agents])
     return block.positions[:, :, block.burn_in :, agents], np.where(
         there, block.truth[:, block.burn_in :, agents], np.nan
     )

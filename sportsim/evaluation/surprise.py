@@ -7,7 +7,7 @@ import torch
 
 from sportsim.models.layers import normal_log_prob
 from sportsim.models.vrnn import Vrnn
-from sportsim.sim.policy import Clip, Frame, Policy, State
+from sportsim.sim.policy import Clip, Frame, Policy, repeated
 from sportsim.sim.simulator import ready, seeded
 
 _PRIOR_DRAWS = 256
@@ -44,16 +44,12 @@ def ball_maps(policy: Policy, frames: np.ndarray, radius: float, cells: int = 41
     predictive = surprise = None
     if policy.likelihood == "exact":
         noise = policy.draw_noise(cells**2, agents, generator=generator)
-        predictive = policy.log_prob(_repeated(state, cells**2), tried, noise)[:, 0]
+        predictive = policy.log_prob(repeated(state, cells**2), tried, noise)[:, 0]
     elif isinstance(policy, Vrnn):
         # The latent is integrated out by drawing it from the prior.
         noise = policy.draw_noise(_PRIOR_DRAWS, agents, generator=generator)
-        mean, log_std, _ = policy.next_step(_repeated(state, _PRIOR_DRAWS), noise)
+        mean, log_std, _ = policy.next_step(repeated(state, _PRIOR_DRAWS), noise)
         steps = positions[:, None, 0] - given.positions[0, -1, 0]
         predictive = normal_log_prob(steps, mean[:, 0], log_std[:, 0]).logsumexp(1) - np.log(_PRIOR_DRAWS)
-        surprise = policy.surprise(_repeated(state, cells**2), tried).view(cells, cells).numpy()
+        surprise = policy.surprise(repeated(state, cells**2), tried).view(cells, cells).numpy()
     return BallMaps(x, y, None if predictive is None else -predictive.view(cells, cells).numpy(), surprise)
-
-
-def _repeated(state: State, count: int) -> State:
-    return {name: value.repeat_interleave(count, 0) for name, value in state.items()}

@@ -9,16 +9,19 @@ from sportsim.models.graph import GraphPolicy, GraphSettings
 from sportsim.models.hpn import HpnPolicy, HpnSettings
 from sportsim.models.linear import Linear, LinearSettings
 from sportsim.models.ordered import OrderedPolicy, OrderedSettings
+from sportsim.models.playmaker.policy import Playmaker
+from sportsim.models.playmaker.settings import PlaymakerSettings
 from sportsim.models.settings import Settings
 from sportsim.sim.policy import Policy
 from sportsim.tracking.sports import Sport
 
-ModelSettings = LinearSettings | GraphSettings | OrderedSettings | HpnSettings
+ModelSettings = LinearSettings | GraphSettings | OrderedSettings | HpnSettings | PlaymakerSettings
 
 _CLASSES: dict[type[Settings], Callable[[Any, Sport, float], Policy]] = {
     LinearSettings: Linear,
     GraphSettings: GraphPolicy,
     OrderedSettings: OrderedPolicy,
+    PlaymakerSettings: Playmaker,
     HpnSettings: HpnPolicy,
 }
 

@@ -41,6 +41,10 @@ class BallReader:
         )
         self._hoop = torch.tensor(sport.target, device=device)
 
+    def at_rim(self, ball: Tensor) -> Tensor:
+        """(...) whether the ball, at (..., 2), has reached the hoop."""
+        return (ball - self._hoop).norm(dim=-1) < _RIM * self.reach
+
     def start(self, frame: Frame) -> BallState:
         nobody = torch.full_like(frame.present[:, 0], NOBODY, dtype=torch.long)
         held = torch.full_like(frame.positions[:, 0, 0], _SETTLE_SECONDS)
@@ -53,7 +57,7 @@ class BallReader:
         distance, speed = offset.norm(dim=-1), (offset - earlier).norm(dim=-1) * self.hz
         has_it = self._agents == state.holder[:, None]
         able = ((distance < 1) & (speed < _CATCH_SPEED)) | (has_it & (distance < _KEEP))
-        at_rim = ((now.positions[:, 0] - self._hoop).norm(dim=-1) < _RIM * self.reach) & now.present[:, 0]
+        at_rim = self.at_rim(now.positions[:, 0]) & now.present[:, 0]
         able = able & now.present & now.present[:, :1] & ~at_rim[:, None]
         claim, holder = torch.where(able, distance + self._handicap - _HOLDER_EDGE * has_it, torch.inf).min(
             -1

@@ -16,6 +16,11 @@ State = dict[str, Tensor]
 """A policy's memory. Every tensor has scenes on its first axis, and keeps its shape from step to step."""
 
 
+def repeated(state: State, count: int) -> State:
+    """Each scene's memory `count` times over."""
+    return {name: value.repeat_interleave(count, 0) for name, value in state.items()}
+
+
 @dataclass(frozen=True)
 class Frame:
     """One moment of B scenes, in the sport's units."""
@@ -62,10 +67,12 @@ class Policy(nn.Module):
     reads: tuple[str, ...] = ("all",)
     drives: tuple[str, ...] = ("all",)
     noise_size: int = 0
+    sees_noise: bool = True  # False promises that `see` ignores its noise, so samples can share a burn-in
     shortest_burn_in: int = 1
     takes_goals: bool = False
     likelihood: Literal["exact", "bound"] | None = None  # what `log_prob` gives, if anything
     substeps: int = 1  # frames of a training clip to one simulator step
+    hindsight: int = 0  # more frames at the end of a training clip, for labels; absent past the play's end
     training_progress: float = 1.0  # the share of the budget used, which the trainer sets for annealing
     trained_on: Coverage | None = None
     label: str | None = None

@@ -151,6 +151,7 @@ def rollout_blocks(
             generator,
             variants=choice[block].ravel(),
             windows=rows,
+            copies=samples if len(variants) == 1 else 1,
             goals=None if places is None else places[rows],
         )
         frames = []

@@ -11,7 +11,7 @@ from torch import Tensor
 from sportsim.errors import SportsimError
 from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
 from sportsim.sim.dynamics import Limits, limited
-from sportsim.sim.policy import Clip, Frame, Policy, State
+from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
 from sportsim.tracking.sports import Sport
 
 AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
@@ -62,10 +62,12 @@ class Simulator:
         variants: np.ndarray | None = None,
         windows: np.ndarray | None = None,
         goals: np.ndarray | None = None,
+        copies: int = 1,
     ) -> Scenes:
         """Burn in on the first frames of a (B, burn_in + S, K, 2) replay, NaN where absent.
 
         `variants` (B,) picks each scene's drivers, and `windows` (B,) its row of any path given per window.
+        `copies` says that the scenes come in runs of that many alike.
         """
         clip, zeros = Clip.of(replay, self.device), np.zeros(len(replay), int)
         variants = zeros if variants is None else variants
@@ -85,9 +87,7 @@ class Simulator:
             :, :, :RECENT_STEPS
         ]
         memories = tuple(
-            policy.burn_in(
-                given, drivers == code, policy.draw_noise(*given.present.shape, generator=generator)
-            )
+            _burned_in(policy, given, drivers == code, generator, 1 if policy.sees_noise else copies)
             for code, policy in enumerate(self.policies, FIRST_POLICY)
         )
         return Scenes(
@@ -155,6 +155,14 @@ class Simulator:
             ..., None
         ]
         return (step / self.full_action).clamp(-1, 1)
+
+
+def _burned_in(policy: Policy, given: Clip, driven: Tensor, generator: torch.Generator, copies: int) -> State:
+    given = Clip(given.positions[::copies], given.present[::copies])
+    state = policy.burn_in(
+        given, driven[::copies], policy.draw_noise(*given.present.shape, generator=generator)
+    )
+    return repeated(state, copies) if copies > 1 else state
 
 
 def at_time(sequence: Tensor, t: Tensor) -> Tensor:

@@ -52,6 +52,14 @@ class Windows:
         plays, starts = self.locate(np.arange(len(self)) if numbers is None else np.asarray(numbers))
         return resample(self.store, self.rows[plays], starts, self.length, self.hz, column)
 
+    def read_on(self, numbers: np.ndarray, more: int) -> np.ndarray:
+        """(W, length + more, K, 2) the windows and what follows: after a play's final position, NaN."""
+        plays, starts = self.locate(numbers)
+        positions = resample(self.store, self.rows[plays], starts, self.length + more, self.hz)
+        spans = _span(self.store, self.rows[plays], self.hz)
+        positions[starts[:, None] + np.arange(self.length + more) >= spans[:, None] + 1] = np.nan
+        return positions
+
 
 def frames_at(store: Store, rows: np.ndarray, hz: float) -> np.ndarray:
     """(P,) how many frames each play has at `hz`."""

@@ -47,7 +47,7 @@ class Batches:
         """This process's share of a step's clips and noise."""
         rng = np.random.default_rng([self.training.seed, step])
         size, types = self.training.batch, self.sport.types
-        positions = self.train.read(rng.integers(len(self.train), size=size))
+        positions = self.train.read_on(rng.integers(len(self.train), size=size), self.policy.hindsight)
         if self.training.mirror:
             flipped = rng.random(size) < 0.5
             positions[flipped, ..., 1] = self.sport.width - positions[flipped, ..., 1]
@@ -63,7 +63,7 @@ class Batches:
         count = min(len(self.validation), self.training.validation_windows)
         numbers = np.linspace(0, len(self.validation) - 1, count).astype(int)
         for part in np.array_split(numbers, -(-count // _VALIDATION_BATCH)):
-            yield self._with_noise(self.validation.read(part), rng, slice(None))
+            yield self._with_noise(self.validation.read_on(part, self.policy.hindsight), rng, slice(None))
 
     def _with_noise(
         self, positions: np.ndarray, rng: np.random.Generator, share: slice

@@ -37,6 +37,7 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     validations: Count = 10  # a stage
     validation_windows: Count = 256
     compile: bool = False  # repays its half minute on runs of a few minutes or more
+    rough_matmul: bool = False  # multiply matrices at lower precision, where the hardware is faster so
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:

@@ -62,7 +62,10 @@ def train(
         if resuming:
             trainer.load_state_dict(load_checkpoint(out / CHECKPOINT)["trainer"])
         accelerator.wait_for_everyone()
-        with _compiled(policy) if recipe.training.compile else nullcontext():
+        with (
+            _compiled(policy) if recipe.training.compile else nullcontext(),
+            _rough_matmul() if recipe.training.rough_matmul else nullcontext(),
+        ):
             for update in _recorded(trainer, out, identity) if leads else trainer.run():
                 progress(update)
 
@@ -136,6 +139,16 @@ def _compiled(policy: Policy) -> Iterator[None]:
     finally:
         for part in policy.hot_spots():
             del part.forward
+
+
+@contextmanager
+def _rough_matmul() -> Iterator[None]:
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
 
 
 def _recorded(trainer: Trainer, out: Path, identity: str) -> Iterator[Update]:

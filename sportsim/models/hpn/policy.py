@@ -32,6 +32,7 @@ class HpnPolicy(Policy):
 
     sport: Sport
     hz: float
+    sees_noise = False
     substeps = LOOK_AHEAD
     noise_size = 2 * LOOK_AHEAD
 

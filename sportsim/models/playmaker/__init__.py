@@ -1,0 +1,1 @@
+"""Playmaker: one policy for the ten players and the ball. docs/playmaker.md explains the design."""

@@ -1,0 +1,104 @@
+"""The ball: first whom it is with or going to (its intent), then its move towards him.
+
+An intent is an agent's index. Index 0, the ball's own, means the hoop. An intent lasts from step to step, so
+a pass that is thrown arrives.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from sportsim.models.playmaker import mixture
+from sportsim.models.playmaker.senses import Motion, norm, squashed
+
+HOOP = 0
+NEVER = -30.0  # a log-probability
+_VECTORS = 4  # the ball's step and last change, the target's step, and the way to the target
+_SHARPNESS, _STICKINESS = 2.0, 2.5  # of the choice of holder when the ball is unseen
+
+
+class IntentHead(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.scores = nn.Sequential(nn.Linear(width, width // 2), nn.SiLU(), nn.Linear(width // 2, 3))
+
+    def forward(self, view: Tensor, open_: Tensor) -> tuple[Tensor, Tensor]:
+        """(..., K, K) the log-probability of going from each intent to each, and (..., K) of each on its own.
+
+        The second is for when the ball is hidden. Only the intents that are `open_` (..., K) can be taken.
+        """
+        switch, appeal, holding = self.scores(view).unbind(-1)
+        same = torch.eye(view.shape[-2], dtype=torch.bool, device=view.device)
+        switch = torch.where(open_, switch - 2, -NEVER)[..., None]
+        other = appeal[..., None, :].masked_fill(same | ~open_[..., None, :], 2 * NEVER).log_softmax(-1)
+        moves = torch.where(same, nn.functional.logsigmoid(-switch), nn.functional.logsigmoid(switch) + other)
+        return moves, holding.masked_fill(~open_, NEVER).log_softmax(-1)
+
+
+def following(holding: Tensor) -> Tensor:
+    """(..., K, K) intent changes that follow the (..., K) belief of who has the ball, without flickering."""
+    same = torch.eye(holding.shape[-1], device=holding.device)
+    return (_SHARPNESS * holding[..., None, :] + _STICKINESS * same).log_softmax(-1)
+
+
+class FlightHead(nn.Module):
+    """A mixture over the ball's displacement, on axes that point at the target."""
+
+    hoop: Tensor
+
+    def __init__(self, width: int, components: int, hoop: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("hoop", hoop, persistent=False)
+        inputs, outputs = 2 * width + 2 * _VECTORS + 8, components * (mixture.PARAMETERS + _VECTORS)
+        self.mlp = nn.Sequential(
+            nn.Linear(inputs, 2 * width),
+            nn.SiLU(),
+            nn.Linear(2 * width, width),
+            nn.SiLU(),
+            nn.Linear(width, outputs),
+        )
+
+    def forward(self, view: Tensor, motion: Motion, intents: Tensor, step: Tensor) -> Tensor:
+        """(..., N) the log-density of the ball's (..., 2) step, in typical steps, under each of N intents."""
+        parameters, axis = self._mixture(view, motion, intents)
+        return mixture.log_prob(parameters, _onto(step[..., None, :], axis))
+
+    def sample(self, view: Tensor, motion: Motion, intent: Tensor, noise: Tensor) -> Tensor:
+        """(..., 2) a step under the (...) intent."""
+        parameters, axis = self._mixture(view, motion, intent[..., None])
+        return _onto(mixture.sample(parameters, noise[..., None, :]), axis * axis.new_tensor([1, -1]))[
+            ..., 0, :
+        ]
+
+    def _mixture(self, view: Tensor, motion: Motion, intents: Tensor) -> tuple[Tensor, Tensor]:
+        def target(values: Tensor) -> Tensor:
+            return values.take_along_dim(intents[..., None], -2)
+
+        shot = (intents == HOOP)[..., None]
+        way = torch.where(shot, self.hoop, target(motion.position)) - motion.position[..., :1, :] + 1e-4
+        distance = norm(way)
+        axis = way / distance
+        ball = [motion.step[..., :1, :].expand_as(way), 0.2 * motion.changes[..., :1, :2].expand_as(way)]
+        vectors = torch.stack([*ball, target(motion.step) * ~shot, 4 * squashed(way, 1.5)], -2)
+        vectors = 12 * squashed(_onto(vectors, axis[..., None, :]), 12)
+        geometry = [
+            torch.asinh(2 * vectors).flatten(-2),
+            axis,
+            torch.log(distance + 0.2),
+            torch.exp(-distance),
+            shot,
+        ]
+        geometry += [
+            torch.asinh(2 * (vectors[..., 0, :] - vectors[..., 2, :])),
+            torch.asinh(norm(vectors[..., 0, :])),
+        ]
+        inputs = torch.cat([target(view), view[..., :1, :].expand(*intents.shape, -1), *geometry], -1)
+        out = self.mlp(inputs).unflatten(-1, (-1, mixture.PARAMETERS + _VECTORS))
+        # A mean is mostly a blend of those vectors: carry on, keep up with the holder, close on the target.
+        mean = out[..., 1:3] + 0.5 * vectors[..., :1, :] + 0.5 * out[..., mixture.PARAMETERS :] @ vectors
+        return torch.cat([out[..., :1], mean, out[..., 3 : mixture.PARAMETERS]], -1), axis
+
+
+def _onto(vectors: Tensor, axis: Tensor) -> Tensor:
+    """The vectors' parts along a unit `axis` and across it."""
+    (x, y), (cos, sin) = vectors.unbind(-1), axis.unbind(-1)
+    return torch.stack([x * cos + y * sin, y * cos - x * sin], -1)
