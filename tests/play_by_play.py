@@ -1,0 +1,62 @@
+"""The official logs of the whole games: truth that owes nothing to our code."""
+
+import csv
+from dataclasses import dataclass
+
+import numpy as np
+
+from sportsim.sim.ball import ball_events
+
+# A shot reaches the rim at most this long after it was logged, or this long before.
+LATE, EARLY = 1.5, 5.5
+
+
+@dataclass(frozen=True)
+class Shot:
+    period: int
+    clock: float
+    team: int
+    player: int
+
+
+def logged_shots(data, game):
+    with (data / "play-by-play" / f"{game}.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["EVENTMSGTYPE"] in ("1", "2")]
+    return [
+        Shot(
+            int(row["PERIOD"]),
+            np.dot([60, 1], [int(part) for part in row["PCTIMESTRING"].split(":")]),
+            int(float(row["PLAYER1_TEAM_ID"])),
+            int(row["PLAYER1_ID"]),
+        )
+        for row in rows
+    ]
+
+
+def found_shots(replays):
+    """At the simulator's rate, and without the ball's height."""
+    shots = []
+    for play in replays:
+        # From the end backwards, so that the last frame, where the ball is at the rim, is among them.
+        frames = np.arange(len(play))[::-4][::-1]
+        shooter = ball_events(play.positions[frames], play.sport, play.hz / 4).shooter
+        shots += [
+            Shot(play.period, play.clock[frames[t]], play.offense_team, play.player_ids[shooter[t]])
+            for t in np.flatnonzero(shooter >= 0)
+        ]
+    return shots
+
+
+def matched(found, logged):
+    """Pairs of a found shot and the logged one nearest in time, each used once."""
+    pairs, left = [], list(logged)
+    for shot in found:
+        near = [
+            other
+            for other in left
+            if (other.period, other.team) == (shot.period, shot.team) and -LATE <= shot.clock - other.clock <= EARLY
+        ]
+        if near:
+            pairs.append((shot, min(near, key=lambda other: abs(shot.clock - other.clock))))
+            left.remove(pairs[-1][1])
+    return pairs
