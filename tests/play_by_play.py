@@ -54,7 +54,8 @@ def matched(found, logged):
         near = [
             other
             for other in left
-            if (other.period, other.team) == (shot.period, shot.team) and -LATE <= shot.clock - other.clock <= EARLY
+            if (other.period, other.team) == (shot.period, shot.team)
+            and -LATE <= shot.clock - other.clock <= EARLY
         ]
         if near:
             pairs.append((shot, min(near, key=lambda other: abs(shot.clock - other.clock))))

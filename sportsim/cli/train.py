@@ -31,7 +31,7 @@ def run_recipe(recipe: "Recipe", replays: str, out: Path, overwrite: bool = Fals
     from sportsim.tracking.replays import load_replays
     from sportsim.training import run
 
-    store = load_replays(replays)
+    store = recipe.plays_of(load_replays(replays))
     print(f"Training {out} on {len(store.split('train')):,} plays, split by {store.split_by}", flush=True)
     with progress_bar() as show:
 

@@ -20,6 +20,13 @@ def save_checkpoint(state: dict[str, Any], file: Path) -> None:
     tensors: dict[str, Tensor] = {}
 
     def pack(value: Any) -> Any:
+        if (
+            isinstance(value, Tensor)
+            and value.ndim == 2
+            and not value.is_contiguous()
+            and value.T.is_contiguous()
+        ):
+            return {"transposed": pack(value.T)}  # a matrix's layout sets how its products round
         if isinstance(value, Tensor):
             tensors[name := str(len(tensors))] = value.detach().cpu().contiguous().clone()
             return {"tensor": name}
@@ -37,6 +44,8 @@ def load_checkpoint(file: Path) -> dict[str, Any]:
 
             def unpack(value: Any) -> Any:
                 if isinstance(value, dict):
+                    if "transposed" in value:
+                        return unpack(value["transposed"]).T
                     if "tensor" in value:
                         return saved.get_tensor(value["tensor"]).clone()
                     return {key: unpack(item) for key, item in value["items"]}

@@ -10,6 +10,7 @@ from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings
 from sportsim.models.loading import ZOO
 from sportsim.toml_files import read_toml
+from sportsim.tracking.replays import Replays
 
 RECIPE = "recipe.toml"
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -54,8 +55,18 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     limits: str = ""  # for the policy's card
     sport: str = "basketball"
     hz: Positive | None = None  # the sport's by default
+    benchmark: str | None = None  # train on this benchmark of the store, in its published split
     model: ModelSettings | None = None  # None when the policy is passed to `train`
     training: Training
+
+    def plays_of(self, replays: Replays) -> Replays:
+        if self.benchmark is None or replays.split_by == "publisher":
+            return replays
+        if self.benchmark not in replays.benchmarks:
+            raise SportsimError(
+                f"the recipe trains on the benchmark {self.benchmark!r}, which the store lacks"
+            )
+        return replays.benchmarks[self.benchmark]
 
     def with_budget(self, steps: int | None, minutes: float | None) -> "Recipe":
         """The recipe with another budget, if one is given and the model takes steps at all."""
@@ -68,7 +79,10 @@ def load_recipe(source: str | Path | Recipe) -> Recipe:
     """A recipe from its file, a policy's folder or a zoo name."""
     if isinstance(source, Recipe):
         return source
-    for file in (Path(source), Path(source) / RECIPE, ZOO / source / RECIPE, ZOO / f"{source}.toml"):
+    shipped = [
+        file for zoo in (ZOO, ZOO / "basketball") for file in (zoo / source / RECIPE, zoo / f"{source}.toml")
+    ]
+    for file in (Path(source), Path(source) / RECIPE, *shipped):
         if file.is_file():
             return read_toml(file, Recipe)
     raise SportsimError(f"no recipe {str(source)!r}; give a TOML file, or a name from `sportsim zoo`")

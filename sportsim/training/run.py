@@ -42,6 +42,7 @@ def train(
 ) -> Policy:
     """Train the recipe's model, or `policy`, into the folder `out`. An unfinished run there is resumed."""
     recipe, replays, out = load_recipe(recipe), load_replays(replays), Path(out)
+    replays = recipe.plays_of(replays)
     if policy is None:
         if recipe.model is None:
             raise SportsimError("the recipe has no [model] table, and no policy was passed")

@@ -157,7 +157,9 @@ def test_a_users_scenario_file(tmp_path, scripted):
 
 @pytest.mark.parametrize("policy", ["velocity", "linear", "grnnt-full"])
 def test_an_actor_moves_as_the_same_policy_does_inside_the_simulator(scripted, policy):
-    env = sportsim.parallel_env(replays=scripted, limits=None, drivers={"defense": "replay", "ball": "replay"})
+    env = sportsim.parallel_env(
+        replays=scripted, limits=None, drivers={"defense": "replay", "ball": "replay"}
+    )
     actor = sportsim.Actor(policy, env)
     for play in (3, 4):
         env.reset(options={"play": play})

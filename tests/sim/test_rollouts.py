@@ -72,7 +72,9 @@ def test_a_mismatch_is_explained(scripted, drivers, arguments, message):
         sportsim.rollout(scripted, drivers, **arguments)
 
 
-@given(st.lists(st.floats(-20, 20), min_size=2, max_size=2), st.lists(st.floats(-2, 2), min_size=2, max_size=2))
+@given(
+    st.lists(st.floats(-20, 20), min_size=2, max_size=2), st.lists(st.floats(-2, 2), min_size=2, max_size=2)
+)
 def test_limits_bind_only_when_broken(wanted, last):
     wanted, last = torch.tensor(wanted), torch.tensor(last)
     step = limited(wanted, last, torch.tensor(4.0), torch.tensor(1.5))

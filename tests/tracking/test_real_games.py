@@ -28,7 +28,9 @@ def test_shots_read_from_positions_agree_with_the_log(data, whole):
     pairs = [pair for game in games for pair in matched(*game)]
     precision, recall = (len(pairs) / sum(map(len, shots)) for shots in zip(*games, strict=True))
     shooter = np.mean([found.player == logged.player for found, logged in pairs])
-    print(f"{len(pairs)} shots matched: precision {precision:.1%}, recall {recall:.1%}, shooter {shooter:.1%}")
+    print(
+        f"{len(pairs)} shots matched: precision {precision:.1%}, recall {recall:.1%}, shooter {shooter:.1%}"
+    )
     assert min(precision, recall) >= 0.8 and shooter >= 0.9
 
 

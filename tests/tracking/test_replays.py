@@ -90,7 +90,9 @@ def test_windows_take_every_fourth_frame_exactly():
     np.testing.assert_array_equal(windows.read([2])[0], play()[100:297:4])
 
 
-@given(st.floats(2, 30), st.floats(2, 30), st.integers(4, 40), st.lists(st.floats(-1, 1), min_size=4, max_size=4))
+@given(
+    st.floats(2, 30), st.floats(2, 30), st.integers(4, 40), st.lists(st.floats(-1, 1), min_size=4, max_size=4)
+)
 def test_resampling_reproduces_any_cubic(source_hz, hz, frames, coefficients):
     def track(seconds):
         return np.polyval(coefficients, seconds * source_hz / frames)[:, None, None] * np.ones((11, 2))

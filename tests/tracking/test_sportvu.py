@@ -65,7 +65,9 @@ def test_a_short_drop_out_is_interpolated_and_costs_no_other_team(row):
     for moment in log[10:14]:
         del moment[5][row]
     found = only(log)
-    np.testing.assert_allclose(found.positions[10:14, row], np.linspace(*PLAY[[9, 14], row], 6)[1:5], atol=1e-4)
+    np.testing.assert_allclose(
+        found.positions[10:14, row], np.linspace(*PLAY[[9, 14], row], 6)[1:5], atol=1e-4
+    )
     np.testing.assert_array_equal(found.positions[:, 1:6], PLAY[:, 1:6])
 
 
@@ -117,7 +119,9 @@ def test_a_player_outside_the_lines_is_kept():
     assert only(moments(outside)).positions[:, 9, 1].max() < 0
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"events": []}', "[" * 100_000, '{"gameid": 1, "moments": [[1]]}'])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"events": []}', "[" * 100_000, '{"gameid": 1, "moments": [[1]]}']
+)
 def test_other_json_is_refused(text):
     with pytest.raises(SportsimError, match="not a SportVU log"):
         read_sportvu(text.encode())

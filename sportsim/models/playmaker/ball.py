@@ -21,23 +21,27 @@ class IntentHead(nn.Module):
         super().__init__()
         self.scores = nn.Sequential(nn.Linear(width, width // 2), nn.SiLU(), nn.Linear(width // 2, 3))
 
-    def forward(self, view: Tensor, open_: Tensor) -> tuple[Tensor, Tensor]:
-        """(..., K, K) the log-probability of going from each intent to each, and (..., K) of each on its own.
+    def forward(self, view: Tensor, open_: Tensor, last: Tensor) -> tuple[Tensor, Tensor]:
+        """(..., K) log-probabilities of the next intent: following the (...) `last` one, and on its own.
 
-        The second is for when the ball is hidden. Only the intents that are `open_` (..., K) can be taken.
+        The second is for when the last intent is unknown, or the ball is hidden.
+        Only the intents that are `open_` (..., K) can be taken.
         """
         switch, appeal, holding = self.scores(view).unbind(-1)
-        same = torch.eye(view.shape[-2], dtype=torch.bool, device=view.device)
-        switch = torch.where(open_, switch - 2, -NEVER)[..., None]
-        other = appeal[..., None, :].masked_fill(same | ~open_[..., None, :], 2 * NEVER).log_softmax(-1)
+        same = _is(last, open_)
+        switch = torch.where(open_, switch - 2, -NEVER).gather(-1, last[..., None])
+        other = appeal.masked_fill(same | ~open_, 2 * NEVER).log_softmax(-1)
         moves = torch.where(same, nn.functional.logsigmoid(-switch), nn.functional.logsigmoid(switch) + other)
         return moves, holding.masked_fill(~open_, NEVER).log_softmax(-1)
 
 
-def following(holding: Tensor) -> Tensor:
-    """(..., K, K) intent changes that follow the (..., K) belief of who has the ball, without flickering."""
-    same = torch.eye(holding.shape[-1], device=holding.device)
-    return (_SHARPNESS * holding[..., None, :] + _STICKINESS * same).log_softmax(-1)
+def following(holding: Tensor, last: Tensor) -> Tensor:
+    """(..., K) a next intent that follows the belief of who has the ball, without flickering."""
+    return (_SHARPNESS * holding + _STICKINESS * _is(last, holding)).log_softmax(-1)
+
+
+def _is(intent: Tensor, like: Tensor) -> Tensor:
+    return torch.arange(like.shape[-1], device=like.device) == intent[..., None]
 
 
 class FlightHead(nn.Module):
@@ -48,7 +52,7 @@ class FlightHead(nn.Module):
     def __init__(self, width: int, components: int, hoop: Tensor) -> None:
         super().__init__()
         self.register_buffer("hoop", hoop, persistent=False)
-        inputs, outputs = 2 * width + 2 * _VECTORS + 8, components * (mixture.PARAMETERS + _VECTORS)
+        inputs, outputs = 2 * width + 2 * _VECTORS + 9, components * (mixture.PARAMETERS + _VECTORS)
         self.mlp = nn.Sequential(
             nn.Linear(inputs, 2 * width),
             nn.SiLU(),
@@ -57,19 +61,22 @@ class FlightHead(nn.Module):
             nn.Linear(width, outputs),
         )
 
-    def forward(self, view: Tensor, motion: Motion, intents: Tensor, step: Tensor) -> Tensor:
-        """(..., N) the log-density of the ball's (..., 2) step, in typical steps, under each of N intents."""
-        parameters, axis = self._mixture(view, motion, intents)
+    def forward(self, view: Tensor, motion: Motion, intents: Tensor, fresh: Tensor, step: Tensor) -> Tensor:
+        """(..., N) the log-density of the ball's (..., 2) step, in typical steps, under each of N intents.
+
+        An intent is `fresh` (..., N) at the step where it replaces another.
+        """
+        parameters, axis = self._mixture(view, motion, intents, fresh)
         return mixture.log_prob(parameters, _onto(step[..., None, :], axis))
 
-    def sample(self, view: Tensor, motion: Motion, intent: Tensor, noise: Tensor) -> Tensor:
+    def sample(self, view: Tensor, motion: Motion, intent: Tensor, fresh: Tensor, noise: Tensor) -> Tensor:
         """(..., 2) a step under the (...) intent."""
-        parameters, axis = self._mixture(view, motion, intent[..., None])
+        parameters, axis = self._mixture(view, motion, intent[..., None], fresh[..., None])
         return _onto(mixture.sample(parameters, noise[..., None, :]), axis * axis.new_tensor([1, -1]))[
             ..., 0, :
         ]
 
-    def _mixture(self, view: Tensor, motion: Motion, intents: Tensor) -> tuple[Tensor, Tensor]:
+    def _mixture(self, view: Tensor, motion: Motion, intents: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
         def target(values: Tensor) -> Tensor:
             return values.take_along_dim(intents[..., None], -2)
 
@@ -86,6 +93,7 @@ class FlightHead(nn.Module):
             torch.log(distance + 0.2),
             torch.exp(-distance),
             shot,
+            fresh[..., None],
         ]
         geometry += [
             torch.asinh(2 * (vectors[..., 0, :] - vectors[..., 2, :])),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from sportsim.models.playmaker.ball import FlightHead, IntentHead, following
+from sportsim.models.playmaker.ball import FlightHead, IntentHead
 from sportsim.models.playmaker.horizons import HorizonHead
 from sportsim.models.playmaker.players import PlayerHead
 from sportsim.models.playmaker.senses import TYPICAL_CHANGE, Motion, Senses
@@ -36,13 +36,13 @@ class Network(nn.Module):
         self.trunk = Trunk(width, settings.heads)
         self.players = PlayerHead(width, settings.components)
         self.intent = IntentHead(width)
-        self.flight = FlightHead(width, settings.components + 1, self.senses.hoop)
+        self.flight = FlightHead(width, settings.components + 2, self.senses.hoop)
         self.horizons = HorizonHead(width, settings.horizons, hz) if settings.horizons else None
 
     def read(self, clip: Clip, hidden: Tensor, blind: Tensor) -> tuple[Reading, Tensor]:
-        """Read the last T of MEMORY + T frames. In the (B,) `blind` scenes the trunk does not see the ball."""
+        """Read the last T of MEMORY + T frames. In the (B, T) `blind` ones the trunk does not see the ball."""
         motion = self.senses.motion(clip)
-        visible = motion.in_play & ~(blind[:, None, None, None] & (self.senses.types[:, :1] > 0))
+        visible = motion.in_play & ~(blind[..., None, None] & (self.senses.types[:, :1] > 0))
         view, hidden = self.trunk(*self.senses(motion, visible), visible, hidden)
         return Reading(view, motion), hidden
 
@@ -58,16 +58,17 @@ class Network(nn.Module):
             *(values[..., 1:, :] for values in (reading.view, motion.step, motion.changes, to_goal))
         )
 
+    def unforced(self, reading: Reading) -> Tensor:
+        """(..., K, 2) the next step of a player who makes no change."""
+        return reading.motion.step + self.senses.restraint(reading.motion)
+
     def change(self, reading: Reading, step: Tensor) -> Tensor:
         """(..., K - 1, 2) what the players' mixtures are over, for (..., K, 2) steps in typical steps."""
-        return (step - reading.motion.step)[..., 1:, :] / TYPICAL_CHANGE
+        return (step - self.unforced(reading))[..., 1:, :] / TYPICAL_CHANGE
 
-    def intents(self, reading: Reading) -> tuple[Tensor, Tensor]:
+    def intents(self, reading: Reading, last: Tensor) -> tuple[Tensor, Tensor]:
         """See `IntentHead`. The hoop is always open, and a player while he is in play."""
         hoop = self.senses.types[:, 0] > 0
-        return self.intent(reading.view, hoop | (reading.motion.in_play[..., 0] & self.settings.ball_intent))
-
-    def intent_changes(self, reading: Reading, blind: Tensor) -> Tensor:
-        """(B, K, K) for a reading of one frame."""
-        changes, holding = self.intents(reading)
-        return torch.where(blind[:, None, None], following(holding), changes)
+        return self.intent(
+            reading.view, hoop | (reading.motion.in_play[..., 0] & self.settings.ball_intent), last
+        )

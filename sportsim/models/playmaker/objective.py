@@ -13,7 +13,7 @@ from sportsim.sim.policy import Clip
 
 GOAL_SECONDS = (0.8, 2.9)  # a goal is where the player really was, this much later
 _DROPPED_SHARE = 0.1  # of clips that lose a player, so that the rest learn to play on without him
-_BALL_WEIGHT, _INTENT_WEIGHT, _HOLDING_WEIGHT = 0.2, 0.5, 0.2
+_BALL_WEIGHT, _INTENT_WEIGHT, _HOLDING_WEIGHT = 0.3, 0.5, 0.4
 
 
 def padded(clip: Clip) -> Clip:
@@ -30,7 +30,10 @@ def losses(network: Network, reader: BallReader, clip: Clip, given: int, noise: 
     """`noise` is (B, T, K, 3 or more); the clip runs on past those T frames, for hindsight."""
     settings, chance = network.settings, torch.special.ndtr(noise)
     scenes, frames, agents = noise.shape[:3]
-    blind = chance[:, 0, 0, 0] < settings.blind_share
+    hidden_from = given + chance[:, 0, 0, 2:3] * given * 3
+    blind = (chance[:, 0, 0, :1] < settings.blind_share) & (
+        torch.arange(frames - 1, device=noise.device) >= hidden_from
+    )
     dropped = (chance[:, :1, :, 1] < _DROPPED_SHARE / agents) & (network.senses.types[:, 0] == 0)
     intents = intent_labels(clip, reader)
     intents = torch.where(dropped[:, 0].gather(1, intents.clamp(min=0)), NOBODY, intents)
@@ -61,15 +64,17 @@ def losses(network: Network, reader: BallReader, clip: Clip, given: int, noise: 
     in_play = reading.motion.in_play[..., 0]
     chosen = after.clamp(min=0)[..., None]
     labelled = (after != NOBODY) & known[..., 0] & in_play.gather(-1, chosen)[..., 0]
-    changes, holding = network.intents(reading)
-    changes = changes.take_along_dim(before.clamp(min=0)[..., None, None], -2)[..., 0, :]
+    changes, holding = network.intents(reading, before.clamp(min=0))
     terms["ball"] = _mean(
-        -network.flight(reading.view, reading.motion, chosen, step[..., 0, :])[..., 0], labelled
+        -network.flight(reading.view, reading.motion, chosen, chosen != before[..., None], step[..., 0, :])[
+            ..., 0
+        ],
+        labelled,
     )
     terms["intent"] = _mean(
-        -changes.gather(-1, chosen)[..., 0], labelled & (before != NOBODY) & ~blind[:, None]
+        -changes.gather(-1, chosen)[..., 0], labelled & (before != NOBODY) & ~blind[:, given - 1 :]
     )
-    terms["holding"] = _mean(-holding.gather(-1, chosen)[..., 0], labelled & blind[:, None])
+    terms["holding"] = _mean(-holding.gather(-1, chosen)[..., 0], labelled)
     weights = {
         "players": 1,
         "horizons": settings.horizon_weight,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsim.models.playmaker import mixture
-from sportsim.models.playmaker.ball import NEVER
+from sportsim.models.playmaker.ball import following
 from sportsim.models.playmaker.network import Network, Reading
 from sportsim.models.playmaker.objective import GOAL_SECONDS, losses
 from sportsim.models.playmaker.senses import MEMORY, TYPICAL_CHANGE, Motion
@@ -21,8 +21,8 @@ _MOTION = ("position", "step", "changes", "in_play")
 class Playmaker(Policy):
     """Drives any of the players and the ball, and takes a goal for any player.
 
-    It keeps a belief over the ball's intent: certain when it moved the ball itself, and inferred from the
-    ball's moves when something else did. Summing over that belief makes the likelihood exact.
+    While it moves the ball it remembers the intent that it chose. After any other move of the ball it reads
+    the intent from the play, and the likelihood of the ball's move is the sum over those intents.
     """
 
     sport: Sport
@@ -49,51 +49,57 @@ class Playmaker(Policy):
             "view": zeros(scenes, agents, self.settings.width),
             **{name: zeros(scenes, agents, size) for name, size in zip(_MOTION, (2, 2, 4), strict=False)},
             "in_play": zeros(scenes, agents, 1, dtype=torch.bool),
-            "belief": zeros(scenes, agents) - math.log(agents),
+            "has_ball": zeros(scenes, dtype=torch.bool),  # whether the ball got here by our intent
             "intent": zeros(scenes, dtype=torch.long),
             # If no player is ours, none reacts to our ball: it is they who show where the real one is.
             "blind": driven[:, 0] & ~driven[:, 1:].any(1) & (self.settings.blind_share > 0),
         }
 
     def see(self, state: State, frame: Frame, noise: Tensor) -> State:
-        belief = NEVER * (
-            torch.arange(frame.present.shape[1], device=noise.device) != state["intent"][:, None]
-        )
-        if not frame.all_own:
-            inferred = self._ball_evidence(state, frame).log_softmax(-1).clamp(min=NEVER)
-            belief = inferred if frame.own is None else torch.where(frame.own[:, :1], belief, inferred)
+        has_ball = torch.zeros_like(state["has_ball"]) if frame.own is None else frame.own[:, 0]
         clip = Clip(
             *(torch.cat([state[name], getattr(frame, name)[:, None]], 1) for name in ("positions", "present"))
         )
-        reading, hidden = self.network.read(clip, state["hidden"], state["blind"])
+        reading, hidden = self.network.read(clip, state["hidden"], (state["blind"] & has_ball)[:, None])
         reading = reading.at(0)
         return (
             state
             | vars(clip[1:])
             | vars(reading.motion)
-            | {"view": reading.view, "hidden": hidden, "belief": belief}
+            | {"view": reading.view, "hidden": hidden, "has_ball": has_ball}
         )
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
         network, reading = self.network, _reading(state)
         change = mixture.sample(network.player_mixtures(reading, goals), noise[:, 1:])
         intent = mixture.choose(self._next_intent(state), noise[:, 0, 3])
-        ball = network.flight.sample(reading.view, reading.motion, intent, noise[:, 0])
-        step = torch.cat([ball[:, None], reading.motion.step[:, 1:] + TYPICAL_CHANGE * change], 1)
+        ball = network.flight.sample(
+            reading.view,
+            reading.motion,
+            intent,
+            (intent != state["intent"]) & state["has_ball"] & ~state["blind"],
+            noise[:, 0],
+        )
+        step = torch.cat([ball[:, None], network.unforced(reading)[:, 1:] + TYPICAL_CHANGE * change], 1)
         return step * network.senses.unit, state | {"intent": intent}
 
     def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
         network, reading = self.network, _reading(state)
-        change = network.change(reading, self._step(state, frame))
+        step = (frame.positions - state["positions"][:, -1]) / network.senses.unit
+        change = network.change(reading, step)
         players = mixture.log_prob(network.player_mixtures(reading, None), change) - 2 * math.log(
             TYPICAL_CHANGE
         )
-        both = torch.cat([self._ball_evidence(state, frame).logsumexp(-1, keepdim=True), players], 1)
+        intents = torch.arange(change.shape[1] + 1, device=change.device).expand(len(change), -1)
+        ball = self._next_intent(state) + network.flight(
+            reading.view, reading.motion, intents, torch.zeros_like(frame.present), step[:, 0]
+        )
+        both = torch.cat([ball.logsumexp(-1, keepdim=True), players], 1)
         return (both - 2 * math.log(network.senses.unit)) * (state["present"][:, -1] & frame.present)
 
     def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
         """ "intent", at the ball's index: the agent that it is with or going to, or 0 for a shot."""
-        return {"intent": state["intent"][:, None].expand_as(state["belief"])}
+        return {"intent": state["intent"][:, None].expand(-1, len(self.sport.agents))}
 
     def loss(self, clip: Clip, given: int, noise: Tensor, stage: str = "all") -> dict[str, Tensor]:
         return losses(self.network, BallReader(self.sport, self.hz, noise.device), clip, given, noise)
@@ -103,23 +109,11 @@ class Playmaker(Policy):
         parts = [network.senses, network.trunk.look, network.trunk.think, network.players, network.horizons]
         return [part for part in parts if part]
 
-    def _step(self, state: State, frame: Frame) -> Tensor:
-        return (frame.positions - state["positions"][:, -1]) / self.network.senses.unit
-
     def _next_intent(self, state: State) -> Tensor:
         """(B, K) log-probabilities."""
-        return (
-            state["belief"][..., None] + self.network.intent_changes(_reading(state), state["blind"])
-        ).logsumexp(1)
-
-    def _ball_evidence(self, state: State, frame: Frame) -> Tensor:
-        """(B, K) the log-density of each intent together with the ball's move to `frame`."""
-        reading, belief = _reading(state), state["belief"]
-        intents = torch.arange(belief.shape[1], device=belief.device).expand_as(belief)
-        moves = self.network.flight(reading.view, reading.motion, intents, self._step(state, frame)[:, 0])
-        return torch.where(
-            state["present"][:, -1, :1] & frame.present[:, :1], self._next_intent(state) + moves, belief
-        )
+        changes, holding = self.network.intents(_reading(state), state["intent"])
+        ours = torch.where(state["blind"][:, None], following(holding, state["intent"]), changes)
+        return torch.where(state["has_ball"][:, None], ours, holding)
 
 
 def _reading(state: State) -> Reading:

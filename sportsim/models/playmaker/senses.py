@@ -14,6 +14,9 @@ FEATURES = 30
 PAIR_FEATURES = 6
 TYPICAL_CHANGE = 0.2  # of a player's displacement from one frame to the next, as a share of a typical one
 _OUT_OF_PLAY = 2.5  # in the sport's reach beyond the lines: the others ignore an agent who is further out
+_MARGIN, _LOOK_AHEAD = 0.3, 0.5  # in the sport's reach, and in seconds
+_SPRING, _BRAKE = 5.0, 3.0  # per second squared, and per second
+_SPRINT = 3.4  # in typical steps
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Senses(nn.Module):
 
     def __init__(self, sport: Sport, hz: float) -> None:
         super().__init__()
-        self.reach, self.unit = sport.reach, typical_step(sport, hz)
+        self.reach, self.hz, self.unit = sport.reach, hz, typical_step(sport, hz)
         self.register_buffer("size", torch.from_numpy(sport.size / sport.reach), persistent=False)
         self.register_buffer("hoop", torch.tensor(sport.target) / sport.reach, persistent=False)
         self.register_buffer("types", torch.eye(len(GROUPS))[sport.types], persistent=False)
@@ -58,6 +61,18 @@ class Senses(nn.Module):
         return Motion(
             position, step[:, MEMORY - 1 :], torch.cat([change[:, 1:], change[:, :-1]], -1), in_play
         )
+
+    def restraint(self, motion: Motion) -> Tensor:
+        """(..., K, 2) a change of step that turns a player back from the lines, and slows him past a sprint.
+
+        Real play has too little of either to learn from. It is zero anywhere else.
+        """
+        ahead = motion.position + motion.step * (_LOOK_AHEAD * self.hz * self.unit / self.reach)
+        beyond = (
+            (ahead - torch.minimum(ahead.clamp(min=-_MARGIN), self.size + _MARGIN)) * self.reach / self.unit
+        )
+        excess = motion.step * (1 - _SPRINT / norm(motion.step)).clamp(min=0)
+        return -(_SPRING / self.hz**2 * beyond.clamp(-8, 8) + _BRAKE / self.hz * excess)
 
     def forward(self, motion: Motion, visible: Tensor) -> tuple[Tensor, Tensor]:
         """(..., K, FEATURES) for each agent, and (..., K, K, PAIR_FEATURES) for each agent about each other.

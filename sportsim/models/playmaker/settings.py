@@ -11,9 +11,9 @@ Seconds = Annotated[float, msgspec.Meta(gt=0, le=10)]
 
 
 class PlaymakerSettings(Settings, frozen=True, tag="playmaker"):
-    width: Size = 80
+    width: Size = 96
     heads: Size = 4
-    components: Size = 5  # of each Gaussian mixture over the next move
+    components: Size = 6  # of each Gaussian mixture over the next move
     horizons: tuple[Seconds, ...] = (
         0.5,
         1.4,

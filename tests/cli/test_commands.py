@@ -1,0 +1,92 @@
+import json
+import subprocess
+import sys
+
+import av
+import pytest
+from fake_logs import moments, play, sportvu
+
+from sportsim.cli import main
+from sportsim.models.loading import zoo_names
+
+
+@pytest.fixture
+def sportsim(monkeypatch, capsys, tmp_path):
+    """Runs a command, and gives what it printed; one that fails raises SystemExit."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["sportsim", *command.split()])
+        try:
+            main()
+        except SystemExit as end:
+            if end.code:
+                raise
+        return capsys.readouterr().out
+
+    return run
+
+
+def frames(path):
+    with av.open(path) as video:
+        return sum(1 for _ in video.decode())
+
+
+def test_from_logs_to_a_trained_policy_scored_and_filmed(sportsim, tmp_path):
+    for game in range(4):
+        (tmp_path / f"{game}.json").write_text(sportvu(moments(play(game)), game=str(game)))
+    assert "minutes in 4 plays" in sportsim("import 0.json 1.json 2.json 3.json --out games.replays")
+    assert json.loads(sportsim("info games.replays --json"))["plays"] == 4
+    assert "validation loss" in sportsim("train rnn-template --replays games.replays --out mine --steps 2")
+    results = json.loads(sportsim("evaluate mine --replays games.replays --json"))
+    assert results["protocols"]["yeh"]["split"] == "test"
+    assert list(results["tables"]["yeh"]["rows"]) == ["velocity", "still", "linear", "mine"]
+    sportsim("render mine --replays games.replays --out play.mp4 --width 320 --steps 5")
+    assert frames("play.mp4") == 14 * 4 + 1
+
+
+def test_what_if_options_change_the_picture(sportsim, tmp_path):
+    options = ["", "--pass-to offense_3", "--path offense_1=20,10:8,25", "--drive defense"]
+    for i, option in enumerate(options):
+        sportsim(f"render gvrnnt-full --replays demo-basketball --out {i}.png --width 320 {option}")
+    assert len({file.read_bytes() for file in tmp_path.glob("*.png")}) == 4
+
+
+def test_the_zoo_is_listed_and_retrained_resumably(sportsim):
+    assert [entry["name"] for entry in json.loads(sportsim("zoo --json"))] == zoo_names()
+    command = (
+        "zoo train basketball/linear basketball/rnn-random --replays demo-basketball --out runs --steps 1"
+    )
+    assert sportsim(command).count("Saved the policy") == 2
+    assert sportsim(command) == ""
+
+
+def test_the_demo(sportsim):
+    printed = sportsim("demo --out here")
+    assert "synthetic" in printed and "basketball/gvrnnt-full" in printed and frames("here/demo.mp4") > 100
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("info nowhere", "nowhere not found"),
+        ("import nothing.json --out x", "nothing.json: No such file"),
+        ("evaluate nobody --replays demo-basketball", "no policy or folder 'nobody'"),
+        ("evaluate still --replays demo-basketball --protocol best", "unknown protocol 'best'"),
+        ("render still --replays demo-basketball --out x.avi", "end its name with .mp4"),
+        ("render still --replays demo-basketball --out x.png --path offense_1", "--path must look like"),
+        ("train nothing --replays demo-basketball --out x", "no recipe 'nothing'"),
+    ],
+)
+def test_an_expected_failure_is_one_line(sportsim, tmp_path, command, message):
+    with pytest.raises(SystemExit) as end:
+        sportsim(command)
+    assert message in end.value.code and "\n" not in end.value.code
+    assert not any(tmp_path.iterdir())
+
+
+def test_help_does_not_import_torch():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "sportsim", "--help"], capture_output=True, text=True
+    )
+    assert "evaluate" in run.stdout and " torch" not in run.stderr

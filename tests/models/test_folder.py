@@ -1,0 +1,60 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import sportsim
+from sportsim import SportsimError
+from sportsim.models.loading import ZOO
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(ZOO / "basketball" / "gvrnnt-full", tmp_path / "policy")
+
+
+def edited(**changes):
+    def edit(folder):
+        manifest = json.loads((folder / "policy.json").read_text())
+        (folder / "policy.json").write_text(json.dumps(manifest | changes))
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (edited(version=2), "newer than 1; upgrade sportsim"),
+        (edited(format="other"), "another program's"),
+        (edited(model={"family": "graph", "width": 8}), "do not fit the model"),
+        (edited(model={"family": "graph", "width": 10**9}), "damaged"),
+        (edited(model={"family": "os.system"}), "damaged"),
+        (lambda folder: (folder / "policy.json").write_text("{"), "damaged"),
+        (lambda folder: (folder / "policy.json").unlink(), "has no policy.json"),
+        (lambda folder: (folder / "weights.safetensors").unlink(), "damaged"),
+        (lambda folder: (folder / "weights.safetensors").write_bytes(b"\x80\x04."), "damaged"),
+    ],
+)
+def test_a_bad_folder_says_what_is_wrong(folder, damage, message):
+    damage(folder)
+    with pytest.raises(SportsimError, match=message):
+        sportsim.load_policy(folder)
+
+
+def test_saving_does_not_overwrite_unasked(folder):
+    with pytest.raises(SportsimError, match="already exists"):
+        sportsim.save_policy(sportsim.load_policy("linear"), folder)
+
+
+def test_a_users_module_loads_only_into_their_own_class(scripted, tmp_path):
+    def make():
+        module = torch.nn.Sequential(torch.nn.Conv2d(4, 1, 1), torch.nn.Tanh(), torch.nn.Flatten(1, 2))
+        return sportsim.ModulePolicy(module)
+
+    sportsim.save_policy(policy := make(), tmp_path / "mine")
+    with pytest.raises(SportsimError, match="into=model"):
+        sportsim.load_policy(tmp_path / "mine")
+    copy = sportsim.load_policy(tmp_path / "mine", into=make())
+    np.testing.assert_array_equal(*(sportsim.rollout(scripted, p, steps=3).positions for p in (policy, copy)))
