@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from scripted_plays import basketball_plays
 
 import sportsim
 from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import BASKETBALL
-from sportsim.tracking.synthetic import basketball_plays
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

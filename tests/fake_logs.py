@@ -4,8 +4,7 @@ import json
 from functools import cache
 
 import numpy as np
-
-from sportsim.tracking.synthetic import basketball_plays
+from scripted_plays import basketball_plays
 
 HOME, VISITOR = 100, 200
 IDS = [-1, *range(1, 11)]

@@ -8,7 +8,7 @@ import typer
 from sportsim.cli.evaluate import print_evaluation
 from sportsim.cli.shared import Overwrite, progress_bar
 
-STAR = "basketball/gvrnnt-full"
+STAR = "basketball/playmaker"
 _WINDOWS = 8
 
 

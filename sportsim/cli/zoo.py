@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sportsim.cli.shared import Json, ReplaysOption, print_json, print_table, progress_bar
+from sportsim.cli.shared import Json, Overwrite, ReplaysOption, Seed, print_json, print_table, progress_bar
 from sportsim.cli.train import run_recipe
 
 app = typer.Typer(help="List the shipped policies, or rebuild them.")
@@ -91,3 +91,22 @@ def cards(
     tables = cards.merged(scores)
     for page in sorted(docs.glob("*.md")) if docs and not names else []:
         replace_file(page, cards.with_tables(page, tables | {"claims": cards.claims(tables)}).encode())
+
+
+@app.command()
+def plays(
+    out: Annotated[Path, typer.Option(help="The store to make.")],
+    count: Annotated[int, typer.Option(min=1, max=100_000)] = 24,
+    policy: str = "basketball/playmaker",
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Make synthetic plays: a policy plays on from set opening formations."""
+    from sportsim.files import check_free
+    from sportsim.models.loading import load_policy
+    from sportsim.sim.synthetic import synthetic_plays
+    from sportsim.tracking.store import MANIFEST
+
+    check_free(out, overwrite, MANIFEST)
+    synthetic_plays(load_policy(policy), count, seed).save(out, overwrite)
+    print(f"Wrote {count} synthetic plays to {out}")

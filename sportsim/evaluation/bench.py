@@ -10,6 +10,7 @@ import torch
 
 from sportsim.errors import SportsimError
 from sportsim.evaluation.results import Table
+from sportsim.evaluation.tally import POOLS
 from sportsim.models.baselines import Still
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
@@ -118,6 +119,11 @@ class Bench:
     def tally(self, table: Table, row: str, plays: np.ndarray, **values: np.ndarray) -> None:
         """Add the values of windows from those (W,) plays to a table."""
         table.tally(row, self.groups[plays], int(self.groups.max()) + 1, values)
+
+    def pools(self, block: Rollout) -> Iterator[tuple[int, np.ndarray]]:
+        """Each pool of groups that the block has windows in, and a (W,) mask of those."""
+        pools = self.groups[block.plays] % POOLS
+        return ((pool, pools == pool) for pool in np.unique(pools))
 
     def drivable(self, policy: Policy, names: Sequence[str]) -> bool:
         """Whether the policy can drive all of those agents on this bench."""

@@ -63,11 +63,14 @@ def box_plots(motions: Motions) -> Figure:
 
 def heat_maps(maps: Mapping[str, Mapping[str, np.ndarray]], who: str, sport: Sport) -> Figure:
     figure, axes = wrapped(len(maps))
-    shares = {row: 100 * found[who] / max(found[who].sum(), 1) for row, found in maps.items()}
+    shares = {row: 100 * found[who].sum(0) / max(found[who].sum(), 1) for row, found in maps.items()}
     scale = PowerNorm(0.6, 0, np.quantile(shares[REAL], 0.998))
     for panel, (row, share) in zip(axes, shares.items(), strict=True):
         field(panel, sport, row)
-        image = panel.imshow(share.T, "magma_r", scale, alpha=0.8, extent=(0, sport.length, sport.width, 0))
+        opacity = np.minimum(3 * scale(share.T).data, 0.8)  # the lines show where there is little
+        image = panel.imshow(
+            share.T, "magma_r", scale, alpha=opacity, extent=(0, sport.length, sport.width, 0)
+        )
     figure.colorbar(image, ax=axes, shrink=0.7, label="% of frames in a cell", extend="max")
     return figure
 

@@ -7,7 +7,7 @@ from sportsim.evaluation import metrics
 from sportsim.evaluation.bench import Bench, future
 from sportsim.evaluation.motion import REAL
 from sportsim.evaluation.results import Column, Table
-from sportsim.evaluation.tally import Estimate
+from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
 from sportsim.sim.rollouts import Rollout
@@ -44,7 +44,7 @@ def jensen_shannon(first: np.ndarray, second: np.ndarray) -> float:
 class HeatMaps:
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
-        self.maps: dict[str, dict[str, np.ndarray]] = {}
+        self.maps: dict[str, dict[str, np.ndarray]] = {}  # each (POOLS, X, Y)
         divergences = [
             Column(f"{who}_{key}", f"{who.title()} {key.upper()}", "nats", 4)
             for who in ("player", "ball")
@@ -60,7 +60,7 @@ class HeatMaps:
 
     def add_real(self, block: Rollout) -> None:
         for who, group in {"player": "offense", "ball": "ball"}.items():
-            self._count(REAL, who, future(block, block.sport.select(group))[1])
+            self._count(REAL, who, block, future(block, block.sport.select(group))[1])
 
     def add(self, row: str, policy: Policy) -> None:
         bench, sport = self.bench, self.bench.sport
@@ -68,18 +68,21 @@ class HeatMaps:
         # One batch holds every leave-one-out case of a window, as its samples.
         cases: list[dict[str, Driver]] = [{sport.agents[i]: policy} for i in sport.select("offense")]
         for block in bench.blocks(f"{row}: leave one out", cases, samples=len(cases)):
-            self._count(row, "player", block.positions.swapaxes(2, 3)[block.driven][:, block.burn_in :])
+            tracks = block.positions.swapaxes(2, 3)[block.driven][:, block.burn_in :]
+            self._count(row, "player", block, tracks.reshape(len(block), -1, 2))
             broken["player"] |= bool(block.broken.any())
         for block in bench.blocks(f"{row}: ball given players", {"ball": policy}):
             samples, truth = future(block, sport.select("ball"))
-            self._count(row, "ball", samples)
+            self._count(row, "ball", block, samples)
             bench.tally(self.table, row, block.plays, ball_l2=metrics.best_l2(samples, truth))
             broken["ball"] |= bool(block.broken.any())
         for who, counts in self.maps[row].items():
             for key, divergence in {"skl": symmetric_kl, "js": jensen_shannon}.items():
-                value = np.inf if broken[who] else divergence(counts, self.maps[REAL][who])
-                self.table.set(row, **{f"{who}_{key}": Estimate(value)})
+                value = pooled_distance(divergence, counts, self.maps[REAL][who])
+                self.table.set(row, **{f"{who}_{key}": Estimate(np.inf) if broken[who] else value})
 
-    def _count(self, row: str, who: str, positions: np.ndarray) -> None:
+    def _count(self, row: str, who: str, block: Rollout, positions: np.ndarray) -> None:
         maps = self.maps.setdefault(row, {})
-        maps[who] = maps.get(who, 0) + occupancy(positions, self.bench.sport)
+        for pool, windows in self.bench.pools(block):
+            counts = occupancy(positions[windows], block.sport)
+            maps.setdefault(who, np.zeros((POOLS, *counts.shape)))[pool] += counts

@@ -8,7 +8,7 @@ import numpy as np
 from sportsim.evaluation.bench import Bench
 from sportsim.evaluation.metrics import length
 from sportsim.evaluation.results import Column, Table
-from sportsim.evaluation.tally import Estimate
+from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
 from sportsim.sim.rollouts import Rollout
 
 QUANTITIES = {
@@ -45,28 +45,33 @@ def motion_statistics(positions: np.ndarray, hz: float, at_rest: float) -> dict[
 class Distribution:
     """A histogram of magnitudes that stands in for keeping them all."""
 
-    counts: np.ndarray = field(default_factory=lambda: np.zeros(len(_CENTRES)))
+    counts: np.ndarray = field(default_factory=lambda: np.zeros((POOLS, len(_CENTRES))))
 
-    def add(self, values: np.ndarray) -> "Distribution":
+    def add(self, values: np.ndarray, pool: int = 0) -> "Distribution":
         """NaN is no value; anything past the last edge goes in the last bin."""
-        self.counts += np.histogram(np.minimum(values[~np.isnan(values)], _CENTRES[-1]), _EDGES)[0]
+        self.counts[pool] += np.histogram(np.minimum(values[~np.isnan(values)], _CENTRES[-1]), _EDGES)[0]
         return self
 
     @property
     def mean(self) -> float:
-        return float(self.counts @ _CENTRES / self.counts.sum())
+        return float(self.counts.sum(0) @ _CENTRES / self.counts.sum())
 
     def quantiles(self, shares: list[float]) -> np.ndarray:
-        return _CENTRES[np.searchsorted(self._cumulative(), shares)]
+        return _CENTRES[np.searchsorted(_cumulative(self.counts.sum(0)), shares)]
 
-    def distance(self, other: "Distribution") -> float | None:
+    def distance(self, other: "Distribution") -> Estimate | None:
         """The Wasserstein-1 distance, in the values' own unit; None if either is empty."""
         if not (self.counts.any() and other.counts.any()):
             return None
-        return float(np.abs(self._cumulative() - other._cumulative())[:-1] @ np.diff(_CENTRES))
+        return pooled_distance(_wasserstein, self.counts, other.counts)
 
-    def _cumulative(self) -> np.ndarray:
-        return np.cumsum(self.counts) / self.counts.sum()
+
+def _cumulative(counts: np.ndarray) -> np.ndarray:
+    return np.cumsum(counts) / counts.sum()
+
+
+def _wasserstein(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.abs(_cumulative(first) - _cumulative(second))[:-1] @ np.diff(_CENTRES))
 
 
 class Motions:
@@ -92,7 +97,8 @@ class Motions:
                 tracks[..., sport.select(group), :], block.hz, _AT_REST * sport.reach
             )
             for key, values in statistics.items():
-                found[f"{who}_{key}"].add(values)
+                for pool, windows in self.bench.pools(block):
+                    found[f"{who}_{key}"].add(values[windows], pool)
 
     def table(self) -> Table:
         note = (
@@ -101,10 +107,6 @@ class Motions:
         table = Table("motion", "Motion statistics (Yeh et al., Figures 3 and 7)", self.columns, note)
         for row, found in self.found.items():
             for column in self.columns if row != REAL else []:
-                distance = (
-                    np.inf
-                    if row in self._broken
-                    else found[column.key].distance(self.found[REAL][column.key])
-                )
-                table.set(row, **{column.key: None if distance is None else Estimate(distance)})
+                distance = found[column.key].distance(self.found[REAL][column.key])
+                table.set(row, **{column.key: Estimate(np.inf) if row in self._broken else distance})
         return table

@@ -79,7 +79,9 @@ def evaluate(
         bench = Bench(chosen.replays, shape, seed, max_windows, checked_device(device), progress)
         rows = {chosen.row_name(label): policy for label, policy in rows.items()}
         if "socialvae" in group:
-            evaluation.parts.append(socialvae.socialvae(bench, rows, oversample))
+            evaluation.parts.append(table := socialvae.socialvae(bench, rows, oversample))
+            if len(labels) > 1:
+                evaluation.parts.append(table.differences(map(chosen.row_name, labels), ["ade", "fde"]))
         elif "zheng" in group:
             evaluation.parts += zheng.zheng(bench, rows, figures)
         else:

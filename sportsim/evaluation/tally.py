@@ -3,12 +3,13 @@
 Windows overlap and plays of one game are alike, so resampling single windows would understate the error.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 RESAMPLES = 1000
+POOLS = 40  # a histogram is kept for each pool of groups, so that memory does not grow with the groups
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,21 @@ def bootstrap(values: np.ndarray, groups: np.ndarray) -> Estimate | None:
     tally = Tally.empty(len(labels))
     tally.add(numbers, values)
     return tally.estimate()
+
+
+def pooled_distance(
+    distance: Callable[[np.ndarray, np.ndarray], float], first: np.ndarray, second: np.ndarray
+) -> Estimate:
+    """The distance between two histograms, each given as (POOLS, ...) counts.
+
+    Resampling adds noise, and noise adds distance, so the replicates are centred on the value.
+    """
+    used = (first + second).reshape(len(first), -1).any(1)
+    first, second = first[used], second[used]
+    value = distance(first.sum(0), second.sum(0))
+    with np.errstate(invalid="ignore"):
+        replicates = np.array(
+            [distance(first[drawn].sum(0), second[drawn].sum(0)) for drawn in resamples(len(first), 200)]
+        )
+    replicates = replicates[np.isfinite(replicates)]
+    return Estimate.of(value, replicates - replicates.sum() / max(len(replicates), 1) + value)

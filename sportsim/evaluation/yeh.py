@@ -70,7 +70,7 @@ def yeh_and_realism(
         caption = "Boxes span the quartiles, whiskers 5% to 95%. Solid lines are medians, dashed ones means."
         yield Picture(
             "motion",
-            "Motion statistics (Yeh et al., Figures 3 and 7)",
+            "Motion box plots (Yeh et al., Figures 3 and 7)",
             caption,
             partial(figures.box_plots, motions),
         )

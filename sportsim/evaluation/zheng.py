@@ -38,6 +38,8 @@ def zheng(bench: Bench, policies: Mapping[str, Policy], pictures: bool) -> list[
     )
     able = {row: policy for row, policy in policies.items() if bench.drivable(policy, ["offense"])}
     parts: list[Table | Picture] = [accuracies, _rollout_table(bench, able)]
+    if len(networks := [row for row, policy in policies.items() if isinstance(policy, HpnPolicy)]) > 1:
+        parts.insert(1, accuracies.differences(networks[::-1], ["step_0", "step_3", "macro"]))
     for row, policy in able.items() if pictures else []:
         if isinstance(policy, HpnPolicy):
             parts += _pictures(bench, row, policy)

@@ -63,8 +63,8 @@ def test_motion_on_a_circle_wraps_its_heading():
 @given(st.integers(0, 1000), st.floats(0.1, 30))
 def test_streamed_distributions_agree_with_scipy(seed, scale):
     first, second = np.random.default_rng(seed).gamma(2, [[scale], [2 * scale]], (2, 2000))
-    streamed = Distribution().add(first[:700]).add(first[700:])
-    assert streamed.distance(Distribution().add(second)) == pytest.approx(
+    streamed = Distribution().add(first[:700]).add(first[700:], pool=3)
+    assert streamed.distance(Distribution().add(second)).value == pytest.approx(
         wasserstein_distance(first, second), 0.01
     )
     assert streamed.quantiles([0.25, 0.5]) == pytest.approx(np.quantile(first, [0.25, 0.5]), 0.02)

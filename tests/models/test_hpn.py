@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 import torch
+from scripted_plays import basketball_plays
 from torch.nn.functional import max_pool2d
 
 from sportsim.errors import SportsimError
@@ -14,7 +15,6 @@ from sportsim.sim.policy import Clip
 from sportsim.sim.rollouts import Rollout, rollout_blocks
 from sportsim.tracking.replays import Replays
 from sportsim.tracking.sports import BASKETBALL
-from sportsim.tracking.synthetic import basketball_plays
 from sportsim.training.recipe import load_recipe
 
 ZOO = {

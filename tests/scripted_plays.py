@@ -1,4 +1,4 @@
-"""Scripted plays that look like basketball, for demos and tests. They use no real tracking."""
+"""Scripted plays that look like basketball, for tests. They use no real tracking."""
 
 import numpy as np
 

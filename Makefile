@@ -1,0 +1,32 @@
+PYTHON ?= python3
+REPLAYS ?= games.replays
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint zoo cards plays
+
+demo: $(READY)
+	$(BIN)/sportsim demo
+
+test: $(READY)
+	$(BIN)/pytest -q
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+zoo: $(READY)
+	$(BIN)/sportsim zoo train --replays "$(REPLAYS)" --out runs --install
+
+cards: $(READY)
+	$(BIN)/sportsim zoo cards --replays "$(REPLAYS)" --docs docs
+
+plays: $(READY)
+	$(BIN)/sportsim zoo plays --out replays/demo-basketball --overwrite
+	$(BIN)/sportsim render playmaker --replays demo-basketball --out docs/play.gif --width 720 --overwrite
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
