@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from sportsim.adapters.parallel import Episode, SportsParallelEnv
+from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Frame, Policy, State
-from sportsim.sim.simulator import ready, seeded
+from sportsim.sim.simulator import ready
 
 _SAME_MOVE = 1e-3  # in the sport's units
 

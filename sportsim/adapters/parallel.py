@@ -16,7 +16,7 @@ from sportsim.sim.drivers import CALLER
 from sportsim.sim.observations import BOUND, Observer
 from sportsim.sim.policy import Clip
 from sportsim.sim.rewards import reward
-from sportsim.sim.simulator import Scenes, Simulator, seeded
+from sportsim.sim.simulator import Scenes, Simulator
 from sportsim.sim.starts import Starts
 from sportsim.tracking.scene import Scene
 
@@ -33,7 +33,6 @@ class Episode:
     play: int
     start: int
     seed: int
-    generator: torch.Generator
     replay: np.ndarray  # (T, K, 2) from `start` to the end of the play
     scenes: Scenes
     frames: list[tuple[torch.Tensor, torch.Tensor]]  # (1, K, 2) positions and (1, K) presence so far
@@ -121,13 +120,12 @@ class SportsParallelEnv(ParallelEnv):
             play, start = self.starts.draw(rng, self.max_cycles)
         replay = self.starts.read(play, start)
         episode_seed = int(rng.integers(2**63))
-        generator = seeded(self.simulator.device, episode_seed)
-        scenes = self.simulator.reset(replay[None], self.burn_in, generator)
+        scenes = self.simulator.reset(replay[None], self.burn_in, np.array([episode_seed]))
         given = Clip.of(replay[: self.burn_in, None], self.simulator.device)
         frames = list(zip(given.positions, given.present, strict=True))
         self._rng, self._episode = (
             rng,
-            Episode(int(play), int(start), episode_seed, generator, replay, scenes, frames),
+            Episode(int(play), int(start), episode_seed, replay, scenes, frames),
         )
         self.agents = self.possible_agents[:]
         return self._report()
@@ -140,9 +138,7 @@ class SportsParallelEnv(ParallelEnv):
             raise SportsimError("the episode is over; call reset()")
         everyone = np.zeros((1, *episode.replay.shape[1:]), np.float32)
         everyone[0, self.controlled] = checked_actions(agents, actions).clip(-1, 1)
-        scenes = self.simulator.step(
-            episode.scenes, episode.generator, torch.from_numpy(everyone).to(self.simulator.device)
-        )
+        scenes = self.simulator.step(episode.scenes, torch.from_numpy(everyone).to(self.simulator.device))
         episode.scenes = scenes
         episode.frames.append((scenes.positions, scenes.present))
         rewards = reward(scenes, self.sport, self.reward_weights).cpu().numpy()[0, self.controlled]

@@ -7,9 +7,10 @@ from sportsim.evaluation import metrics
 from sportsim.evaluation.bench import Bench, everyone, future
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import Estimate
+from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Policy
 from sportsim.sim.rollouts import Rollout
-from sportsim.sim.simulator import checked_device, ready, seeded
+from sportsim.sim.simulator import checked_device, ready
 
 SCORED = ("ball", "offense")
 _LIKELIHOOD_BLOCK = 16

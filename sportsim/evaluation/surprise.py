@@ -7,8 +7,9 @@ import torch
 
 from sportsim.models.layers import normal_log_prob
 from sportsim.models.vrnn import Vrnn
+from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Frame, Policy, repeated
-from sportsim.sim.simulator import ready, seeded
+from sportsim.sim.simulator import ready
 
 _PRIOR_DRAWS = 256
 

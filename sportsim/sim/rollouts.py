@@ -11,7 +11,8 @@ from sportsim.errors import SportsimError
 from sportsim.sim.ball import BallEvents, ball_events
 from sportsim.sim.drivers import CALLER, FIRST_POLICY, Cast, Driver
 from sportsim.sim.dynamics import Limits
-from sportsim.sim.simulator import Simulator, seeded
+from sportsim.sim.noise import scene_keys
+from sportsim.sim.simulator import Simulator
 from sportsim.tracking.replays import Replays
 from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import Sport
@@ -110,7 +111,7 @@ def rollout_blocks(
     diagnostics: bool = False,
     device: str | torch.device = "cpu",
 ) -> Iterator[Rollout]:
-    """Roll out the numbered windows, or all, a block at a time. Each block has a seed of its own.
+    """Roll out the numbered windows, or all, a block at a time.
 
     `drivers` may be a list of variants; `choice`, which broadcasts to (windows, samples), picks each
     scene's, and by default the samples take them in turn. A goal is (2,) or (windows, 2).
@@ -144,11 +145,10 @@ def rollout_blocks(
         truth = windows.read(block_numbers)
         rows = np.repeat(first + np.arange(len(truth)), samples)
         replay = np.repeat(truth, samples, 0)
-        generator = seeded(simulator.device, seed, first)
         scenes = simulator.reset(
             replay,
             burn_in,
-            generator,
+            scene_keys(seed, first * samples + np.arange(len(replay))),
             variants=choice[block].ravel(),
             windows=rows,
             copies=samples if len(variants) == 1 else 1,
@@ -158,7 +158,7 @@ def rollout_blocks(
         notes: list[dict[str, torch.Tensor] | None] = []
         for _ in range(steps):
             notes.append({} if diagnostics else None)
-            scenes = simulator.step(scenes, generator, diagnostics=notes[-1])
+            scenes = simulator.step(scenes, diagnostics=notes[-1])
             frames.append(scenes.positions)
         generated = torch.stack(frames, 1).masked_fill(~scenes.attendance[:, 1:, :, None], torch.nan)
         replay[:, burn_in:] = generated.cpu().numpy()

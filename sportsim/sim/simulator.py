@@ -11,6 +11,7 @@ from torch import Tensor
 from sportsim.errors import SportsimError
 from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
 from sportsim.sim.dynamics import Limits, limited
+from sportsim.sim.noise import normal_noise
 from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
 from sportsim.tracking.sports import Sport
 
@@ -28,6 +29,7 @@ class Scenes:
     t: Tensor  # (B,) steps taken since the burn-in
     memories: tuple[State, ...]  # one for each policy
     # The rest is fixed for an episode. Frame s of these is s steps after the burn-in's last.
+    keys: Tensor  # (B,) from which each scene's chance follows
     drivers: Tensor  # (B, K) codes, as in `Cast`
     truth: Clip  # the replay; no policy is ever handed it
     script: Tensor  # (B, S + 1, K, 2) where agents are put, NaN where their driver moves them
@@ -57,7 +59,7 @@ class Simulator:
         self,
         replay: np.ndarray,
         burn_in: int,
-        generator: torch.Generator,
+        keys: np.ndarray,
         *,
         variants: np.ndarray | None = None,
         windows: np.ndarray | None = None,
@@ -66,8 +68,8 @@ class Simulator:
     ) -> Scenes:
         """Burn in on the first frames of a (B, burn_in + S, K, 2) replay, NaN where absent.
 
-        `variants` (B,) picks each scene's drivers, and `windows` (B,) its row of any path given per window.
-        `copies` says that the scenes come in runs of that many alike.
+        `keys` (B,) seed the scenes. `variants` (B,) picks each scene's drivers, and `windows` (B,) its row of any
+        path given per window. `copies` says that the scenes come in runs of that many alike.
         """
         clip, zeros = Clip.of(replay, self.device), np.zeros(len(replay), int)
         variants = zeros if variants is None else variants
@@ -86,8 +88,11 @@ class Simulator:
         recent = torch.nn.functional.pad(steps.flip(1).transpose(1, 2), (0, 0, 0, RECENT_STEPS))[
             :, :, :RECENT_STEPS
         ]
+        scene_keys = torch.from_numpy(keys).to(self.device)
         memories = tuple(
-            _burned_in(policy, given, drivers == code, generator, 1 if policy.sees_noise else copies)
+            _burned_in(
+                policy, given, drivers == code, scene_keys, 2 * code, 1 if policy.sees_noise else copies
+            )
             for code, policy in enumerate(self.policies, FIRST_POLICY)
         )
         return Scenes(
@@ -96,6 +101,7 @@ class Simulator:
             recent,
             torch.zeros(len(replay), dtype=torch.long, device=self.device),
             memories,
+            scene_keys,
             drivers,
             truth,
             script,
@@ -107,7 +113,6 @@ class Simulator:
     def step(
         self,
         scenes: Scenes,
-        generator: torch.Generator,
         actions: Tensor | None = None,
         diagnostics: dict[str, Tensor] | None = None,
     ) -> Scenes:
@@ -123,12 +128,13 @@ class Simulator:
         for code, (policy, memory) in enumerate(
             zip(self.policies, scenes.memories, strict=True), FIRST_POLICY
         ):
-            proposal, memory = policy.propose(
-                memory, policy.draw_noise(*present.shape, generator=generator), scenes.goals
-            )
+            noise = normal_noise(scenes.keys, t, 2 * code, present.shape[1], policy.noise_size)
+            proposal, memory = policy.propose(memory, noise, scenes.goals)
             own = (scenes.drivers == code) & free[..., 0]
             step = torch.where(own[..., None], proposal, step)
-            proposed.append((policy, memory, own))
+            if policy.sees_noise and not self._drives_all:
+                noise = normal_noise(scenes.keys, t, 2 * code + 1, *noise.shape[1:])
+            proposed.append((policy, memory, own, noise))
             if diagnostics is not None:
                 for name, value in policy.diagnose(memory, scenes.goals).items():
                     mask = own.view(*own.shape, *[1] * (value.ndim - 2))
@@ -138,12 +144,8 @@ class Simulator:
         positions = torch.where(free, scenes.positions + step, scripted) * present[..., None]
         moved = (positions - scenes.positions) * (present & scenes.present)[..., None]
         memories = tuple(
-            policy.see(
-                memory,
-                Frame(positions, present, own, self._drives_all),
-                policy.draw_noise(*present.shape, generator=generator),
-            )
-            for policy, memory, own in proposed
+            policy.see(memory, Frame(positions, present, own, self._drives_all), noise)
+            for policy, memory, own, noise in proposed
         )
         recent = torch.cat([moved[:, :, None], scenes.recent[:, :, :-1]], 2)
         return replace(scenes, positions=positions, present=present, recent=recent, t=t, memories=memories)
@@ -157,11 +159,10 @@ class Simulator:
         return (step / self.full_action).clamp(-1, 1)
 
 
-def _burned_in(policy: Policy, given: Clip, driven: Tensor, generator: torch.Generator, copies: int) -> State:
-    given = Clip(given.positions[::copies], given.present[::copies])
-    state = policy.burn_in(
-        given, driven[::copies], policy.draw_noise(*given.present.shape, generator=generator)
-    )
+def _burned_in(policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream: int, copies: int) -> State:
+    frames = torch.arange(-len(given), 0, device=keys.device)
+    noise = normal_noise(keys[::copies, None], frames, stream, driven.shape[1], policy.noise_size)
+    state = policy.burn_in(Clip(given.positions[::copies], given.present[::copies]), driven[::copies], noise)
     return repeated(state, copies) if copies > 1 else state
 
 
@@ -183,10 +184,3 @@ def ready(policy: AnyPolicy, device: torch.device) -> AnyPolicy:
     if all(tensor.device == device for tensor in tensors) and not any(m.training for m in policy.modules()):
         return policy
     return copy.deepcopy(policy).to(device).eval()
-
-
-def seeded(device: torch.device, *keys: int) -> torch.Generator:
-    """A generator whose stream is set by all the keys together."""
-    if min(keys) < 0:
-        raise SportsimError(f"a seed must not be negative, and {min(keys)} is")
-    return torch.Generator(device).manual_seed(int(np.random.SeedSequence(keys).generate_state(1)[0]))
