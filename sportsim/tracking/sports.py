@@ -25,6 +25,7 @@ class Sport:
     player_scale: float  # the speed along one axis, per second, of an action of 1
     ball_scale: float
     reach: float  # a player this near the ball can have it; also the miss threshold of forecasts
+    has_keeper: bool = False  # whether the first player of each team keeps goal
 
     @property
     def size(self) -> np.ndarray:
@@ -39,6 +40,11 @@ class Sport:
     def agents(self) -> tuple[str, ...]:
         players = (f"{team}_{i}" for team in GROUPS[1:] for i in range(self.team_size))
         return ("ball_0", *players)
+
+    @property
+    def keepers(self) -> list[int]:
+        """The indices of the goalkeepers, the offense's first; none in a sport without them."""
+        return [1, 1 + self.team_size] if self.has_keeper else []
 
     @property
     def action_scale(self) -> np.ndarray:
@@ -71,7 +77,21 @@ BASKETBALL = Sport(
     reach=3.0,
 )
 
-SPORTS = {sport.name: sport for sport in [BASKETBALL]}
+SOCCER = Sport(
+    name="soccer",
+    unit="m",
+    length=105.0,
+    width=68.0,
+    target=(0.0, 34.0),
+    team_size=11,
+    hz=10.0,
+    player_scale=15.0,  # a sprint is about 10 m/s
+    ball_scale=60.0,  # a hard shot is about 35 m/s
+    reach=1.0,
+    has_keeper=True,
+)
+
+SPORTS = {sport.name: sport for sport in [BASKETBALL, SOCCER]}
 
 
 def get_sport(sport: str | Sport) -> Sport:
