@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sportsim.cli import data, demo, evaluate, render, train, zoo
+from sportsim.cli import data, demo, evaluate, export, fetch, render, study, train, view, zoo
 from sportsim.errors import SportsimError
 
 app = typer.Typer(
@@ -14,12 +14,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(demo.demo)
+app.command()(fetch.fetch)
 app.command("import")(data.import_)
 app.command()(data.info)
+app.command()(export.export)
 app.add_typer(zoo.app, name="zoo")
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(render.render)
+app.command()(view.view)
+app.add_typer(study.app, name="study")
 
 
 def main() -> None:

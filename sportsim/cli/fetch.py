@@ -1,0 +1,5 @@
+"""`fetch`."""
+
+
+def fetch() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`study`."""
+
+import typer
+
+app = typer.Typer()

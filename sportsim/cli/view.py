@@ -1,0 +1,5 @@
+"""`view`."""
+
+
+def view() -> None:
+    raise NotImplementedError
