@@ -72,6 +72,8 @@ def render(
         if len(index := sport.select(agent)) != 1:
             raise SportsimError(f"--path moves one agent, and {agent} is a group")
         start = chosen.windows(burn_in, hz=hz).read(np.array([0]))[0, -1, index[0]]
+        if np.isnan(start).any():
+            raise SportsimError(f"{agent} is absent at the end of play {play}'s burn-in, so has no path")
         drivers[agent] = path_through(start, np.array(points), steps)
     result = api.rollout(
         chosen,

@@ -37,25 +37,32 @@ def zoo(context: typer.Context, json: Json = False) -> None:
 def train(
     replays: ReplaysOption,
     out: Annotated[Path, typer.Option(help="A folder for the runs. Run the same command again to resume.")],
-    names: Names = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Recipes' names, or patterns such as 'soccer/*rnn*'. Default: the sport's policies."
+        ),
+    ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Replaces each recipe's budget.")] = None,
     install: Annotated[
         bool, typer.Option("--install", help="Replace the zoo's weights with the new ones.")
     ] = False,
 ) -> None:
     """Train every zoo recipe in turn, skipping those that have finished."""
+    from sportsim.files import replace_file
     from sportsim.models.folder import MANIFEST, copy_policy
     from sportsim.models.loading import ZOO
     from sportsim.tracking.replays import load_replays
-    from sportsim.training.recipe import RECIPE, load_recipe
+    from sportsim.training.recipe import RECIPE, load_recipe, shipped_recipes
 
     store = load_replays(replays)
-    for name in names or sorted(
-        file.parent.relative_to(ZOO).as_posix() for file in ZOO.glob(f"{store.sport.name}/*/{RECIPE}")
-    ):
+    for name, file in shipped_recipes(store.sport.name, names).items():
         if not (out / name / MANIFEST).exists():
-            run_recipe(load_recipe(ZOO / name).with_budget(steps, None), replays, out / name)
+            run_recipe(load_recipe(file).with_budget(steps, None), replays, out / name)
         if install:
+            if file.name != RECIPE:
+                (ZOO / name).mkdir(exist_ok=True)
+                replace_file(ZOO / name / RECIPE, file.read_bytes())
             copy_policy(out / name, ZOO / name)
 
 
@@ -84,20 +91,29 @@ def cards(
             folder, recipe = ZOO / name, load_recipe(ZOO / name)
             found = scores[folder.name] = policy_scores(folder, store, rescore, show)
             text = cards.card(
-                name, recipe.description, recipe.limits, read_manifest(folder), found, scores[""]
+                name,
+                recipe.description,
+                recipe.limits,
+                read_manifest(folder),
+                found,
+                scores[""],
+                recipe.training.start_from,
             )
             replace_file(folder / cards.CARD, text.encode())
             print(f"Wrote {folder / cards.CARD}", flush=True)
     tables = cards.merged(scores)
     for page in sorted(docs.glob("*.md")) if docs and not names else []:
-        replace_file(page, cards.with_tables(page, tables | {"claims": cards.claims(tables)}).encode())
+        text = cards.with_tables(page, tables | {"claims": cards.claims(tables)}, store.sport.name)
+        replace_file(page, text.encode())
 
 
 @app.command()
 def plays(
     out: Annotated[Path, typer.Option(help="The store to make.")],
     count: Annotated[int, typer.Option(min=1, max=100_000)] = 24,
-    policy: str = "basketball/playmaker",
+    policy: Annotated[
+        str, typer.Option(help="It sets the sport: try soccer/playmaker.")
+    ] = "basketball/playmaker",
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:

@@ -21,6 +21,7 @@ from sportsim.tracking.sports import Sport
 from sportsim.tracking.windows import Windows
 
 FEWEST_GAMES = 10  # to resample by game
+_CANDIDATES = 20  # windows looked at for each example
 Progress = Callable[[str, int, int], None]  # the task, windows done, windows in all
 
 
@@ -111,9 +112,16 @@ class Bench:
             yield block
             self.progress(task, done := done + len(block), len(settings["numbers"]))
 
-    def examples(self, drivers: Mapping[str, Driver], count: int, **options: Any) -> Rollout:
-        """A few windows, chosen by the seed and never by how they look: the same for every policy."""
-        chosen = np.random.default_rng(self.seed).permutation(self.numbers)[:count]
+    def examples(
+        self, drivers: Mapping[str, Driver], count: int, needs: Sequence[int] = (), **options: Any
+    ) -> Rollout:
+        """A few windows, chosen by the seed and never by how they look: the same for every policy.
+
+        Those in which the agents that it `needs` are present come first.
+        """
+        chosen = np.random.default_rng(self.seed).permutation(self.numbers)[: _CANDIDATES * count]
+        absent = np.isnan(self.windows.read(chosen)[:, :, list(needs)]).any((1, 2, 3))
+        chosen = chosen[np.argsort(absent, kind="stable")[:count]]
         return Rollout.join(list(self.blocks("examples", drivers, numbers=chosen, **options)))
 
     def tally(self, table: Table, row: str, plays: np.ndarray, **values: np.ndarray) -> None:
@@ -134,6 +142,11 @@ class Bench:
         return True
 
 
+def outfield(sport: Sport, groups: str | Sequence[str]) -> list[str]:
+    """The names of those groups' agents, less the keepers, whom Yeh et al. leave out."""
+    return [sport.agents[i] for i in sport.outfield(groups)]
+
+
 def everyone(policy: Policy, sport: Sport, but: Sequence[str] = ()) -> dict[str, Driver]:
     """The policy drives all that it can, `but` those replayed. Others stand still, giving no future away."""
     drivers: dict[str, Driver] = (
@@ -142,6 +155,13 @@ def everyone(policy: Policy, sport: Sport, but: Sequence[str] = ()) -> dict[str,
     replayed = sport.select(but)
     drivers |= {sport.agents[i]: policy for i in sport.select(policy.drives)}
     return drivers | {sport.agents[i]: "replay" for i in replayed}
+
+
+def comparable(block: Rollout) -> np.ndarray:
+    """The positions, blanked after the handover wherever real and generated play would not both have them."""
+    absent = np.isnan(block.truth)
+    absent[:, block.burn_in :] |= absent[:, block.burn_in - 1, None]
+    return np.where(absent[:, None], np.nan, block.positions)
 
 
 def future(block: Rollout, agents: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:

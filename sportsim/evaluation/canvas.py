@@ -55,14 +55,17 @@ def field(axes: Axes, sport: Sport, title: str = "") -> None:
 def tracks(
     axes: Axes, sport: Sport, positions: np.ndarray, given: int, agents: list[int], **style: object
 ) -> None:
-    """Those agents' (T, K, 2) paths: grey while given, then in colour, with a dot at the last given frame."""
+    """Those agents' (T, K, 2) paths: grey while given, then in colour, with a dot at the last given frame.
+
+    A keeper's is a diamond.
+    """
     for agent in agents[::-1]:
         colour, size = COLOURS[sport.types[agent]], 4 if sport.types[agent] == BALL else 6
         axes.plot(*positions[:given, agent].T, color=GIVEN, linewidth=1, alpha=0.6)
         axes.plot(*positions[given - 1 :, agent].T, **({"color": colour, "linewidth": 1.4} | style))  # type: ignore[arg-type]
         axes.plot(
             *positions[given - 1, agent],
-            "o",
+            "D" if agent in sport.keepers else "o",
             color=colour,
             markersize=size,
             markeredgecolor="white",

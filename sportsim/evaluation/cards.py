@@ -15,6 +15,10 @@ _SOURCES = {
     "sportvu": "raw SportVU logs of 2015-16 NBA games",
     "scoring": "the NBA Scoring set of Xu, Hayet and Karamouzas (2022)",
 }
+_TERMS = {
+    "basketball": "The tracking data is publicly posted, but comes with no grant from the NBA or STATS.",
+    "soccer": "docs/soccer.md credits the tracking data, and gives its terms.",
+}
 # The papers' order, for the rows that they have.
 _ORDER = [
     "real",
@@ -57,7 +61,13 @@ def markdown(table: Table) -> str:
 
 
 def card(
-    name: str, description: str, limits: str, manifest: Manifest, scores: Scores, baselines: Scores
+    name: str,
+    description: str,
+    limits: str,
+    manifest: Manifest,
+    scores: Scores,
+    baselines: Scores,
+    start_from: str | None = None,
 ) -> str:
     history = manifest.history
     assert history is not None
@@ -67,6 +77,9 @@ def card(
         if history.steps
         else "one closed-form fit"
     )
+    budget += f", starting from the weights of `{start_from}`" if start_from else ""
+    minutes = history.data_minutes
+    amount = f"{minutes:g} minutes" if minutes < 60 else f"{minutes / 60:.1f} hours"
     tables = merged({"": baselines, name.split("/")[1]: scores})
     results = "".join(f"\n### {tables[key].title}\n\n{markdown(tables[key])}" for key in scores.tables)
     return f"""# {name}
@@ -75,12 +88,12 @@ def card(
 
 | | |
 | --- | --- |
-| Data | {history.plays:,} plays ({history.data_minutes / 60:.1f} hours) of {history.games} games, from {sources} |
+| Data | {history.plays:,} plays ({amount}) of {history.games} games, from {sources} |
 | Budget | {budget}; see `recipe.toml` |
 | Parameters | {manifest.parameters:,} |
 | Rate | {manifest.hz:.3g} Hz |
 
-The tracking data is publicly posted, but comes with no grant from the NBA or STATS.
+{_TERMS[manifest.sport]}
 
 ## Limits
 
@@ -138,8 +151,9 @@ def claims(tables: Mapping[str, Table]) -> Table:
     return result
 
 
-def with_tables(page: Path, tables: Mapping[str, Table]) -> str:
-    """The page's text, with each `<!-- table: KEY -->` block rewritten."""
+def with_tables(page: Path, tables: Mapping[str, Table], sport: str = "basketball") -> str:
+    """The page's text, with that sport's `<!-- table: SPORT/KEY -->` blocks rewritten. Basketball's have KEY alone."""
+    tables = {f"{sport}/{key}".removeprefix("basketball/"): table for key, table in tables.items()}
     return _BLOCK.sub(
         lambda m: m[1] + markdown(tables[m[2]]) + m[3] if m[2] in tables else m[0], page.read_text("utf-8")
     )

@@ -14,7 +14,6 @@ from sportsim.sim.rollouts import Rollout
 from sportsim.tracking.sports import Sport
 
 MEASURED_SECONDS = 2.0
-_PASS_RANGE = (3.0, 12.0)  # in the sport's reach: a receiver 9 to 36 ft from the ball
 _WINDOWS_A_ROUND = 640
 
 
@@ -25,11 +24,11 @@ def other_receivers(
 
     It is -1 where there is none, or where no attacker has the ball to pass.
     """
-    offense = np.array(sport.select("offense"))
+    offense, (near, far) = np.array(sport.outfield("offense")), sport.ball.pass_range
     frames = truth[:, given - 1 : given + round(MEASURED_SECONDS * hz)]
     distance = length(frames[:, :, offense] - frames[:, :, :1]) / sport.reach
-    able = (distance[:, 0] > _PASS_RANGE[0]) & (distance[:, 0] < _PASS_RANGE[1]) & (distance > 1).all(1)
-    able &= (distance[:, 0] < 1).any(-1, keepdims=True)
+    able = (distance[:, 0] > near) & (distance[:, 0] < far) & (distance > sport.ball.take).all(1)
+    able &= (distance[:, 0] < sport.ball.take).any(-1, keepdims=True)
     return np.where(able.any(-1), offense[(able * (1 + rng.random(able.shape))).argmax(-1)], -1)
 
 

@@ -1,10 +1,10 @@
-"""Table 1 of Yeh et al. (2019): likelihood and errors of forecasts."""
+"""Tables 1 and 3 of Yeh et al. (2019): likelihood and errors of forecasts."""
 
 import numpy as np
 import torch
 
 from sportsim.evaluation import metrics
-from sportsim.evaluation.bench import Bench, everyone, future
+from sportsim.evaluation.bench import Bench, everyone, future, outfield
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import Estimate
 from sportsim.sim.noise import seeded
@@ -30,15 +30,19 @@ def negative_log_likelihood(
     counted = (clip.present[:, given:] & clip.present[:, given - 1 : -1])[
         ..., policy.sport.select(policy.drives)
     ]
-    return (-terms.sum((1, 2)) / counted.sum((1, 2))).nan_to_num(np.inf, np.inf).cpu().numpy()
+    nll = (-terms.sum((1, 2)) / counted.sum((1, 2))).nan_to_num(np.inf, np.inf)
+    return nll.masked_fill(counted.sum((1, 2)) == 0, np.nan).cpu().numpy()
 
 
 class Forecasts:
     def __init__(self, bench: Bench) -> None:
         self.bench, unit = bench, bench.sport.unit
+        scored = (
+            "The offense without its keeper, and the ball," if bench.sport.has_keeper else "Offense and ball"
+        )
         self.table = Table(
             "yeh",
-            "Forecasts (Yeh et al., Table 1)",
+            f"Forecasts (Yeh et al., Table {3 if bench.sport.name == 'soccer' else 1})",
             [
                 Column("nll", "NLL", "nats"),
                 Column("nll_kind", "NLL is"),
@@ -50,7 +54,7 @@ class Forecasts:
                 Column("energy_score", "Energy", unit),
                 Column("non_finite", "Non-finite", digits=0),
             ],
-            f"{bench.describe()} Offense and ball are scored, with the best of {bench.shape.samples} samples. "
+            f"{bench.describe()} {scored} are scored, with the best of {bench.shape.samples} samples. "
             f"NLL is for one agent and frame, with positions in {unit}; a bound is an upper bound. "
             "Non-finite counts rollouts.",
         )
@@ -74,7 +78,7 @@ class Forecasts:
         """The ball given the offense's true path. The defense is still generated."""
         bench = self.bench
         for block in bench.blocks(
-            f"{row}: ball given offense", everyone(policy, bench.sport, but=["offense"])
+            f"{row}: ball given offense", everyone(policy, bench.sport, but=outfield(bench.sport, "offense"))
         ):
             errors = metrics.best_l2(*self._counted(row, block, ["ball"]))
             bench.tally(self.table, row, block.plays, conditional_l2=errors)
@@ -94,7 +98,7 @@ class Forecasts:
     def _counted(
         self, row: str, block: Rollout, scored: tuple[str, ...] | list[str]
     ) -> tuple[np.ndarray, np.ndarray]:
-        pair = future(block, block.sport.select(scored))
+        pair = future(block, block.sport.outfield(scored))
         self._non_finite[row] = self._non_finite.get(row, 0) + int(metrics.non_finite(*pair).sum())
         self.table.set(row, non_finite=Estimate(self._non_finite[row]))
         return pair

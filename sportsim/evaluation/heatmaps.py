@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from sportsim.evaluation import metrics
-from sportsim.evaluation.bench import Bench, future
+from sportsim.evaluation.bench import Bench, comparable, future, outfield
 from sportsim.evaluation.motion import REAL
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
@@ -13,7 +13,7 @@ from sportsim.sim.policy import Policy
 from sportsim.sim.rollouts import Rollout
 from sportsim.tracking.sports import Sport
 
-CELLS_ALONG = 47  # 2 ft on a basketball court
+CELLS_ALONG = 47  # 2 ft on a basketball court, and 2.2 m on a soccer pitch
 _SMOOTHING = 1e-3  # the share of each map spread evenly, which keeps the KL finite
 
 
@@ -60,23 +60,25 @@ class HeatMaps:
 
     def add_real(self, block: Rollout) -> None:
         for who, group in {"player": "offense", "ball": "ball"}.items():
-            self._count(REAL, who, block, future(block, block.sport.select(group))[1])
+            self._count(REAL, who, block, future(block, block.sport.outfield(group))[1])
 
     def add(self, row: str, policy: Policy) -> None:
         bench, sport = self.bench, self.bench.sport
         broken = {"player": False, "ball": False}
         # One batch holds every leave-one-out case of a window, as its samples.
-        cases: list[dict[str, Driver]] = [{sport.agents[i]: policy} for i in sport.select("offense")]
+        cases: list[dict[str, Driver]] = [{agent: policy} for agent in outfield(sport, "offense")]
         for block in bench.blocks(f"{row}: leave one out", cases, samples=len(cases)):
-            tracks = block.positions.swapaxes(2, 3)[block.driven][:, block.burn_in :]
+            tracks = comparable(block).swapaxes(2, 3)[block.driven][:, block.burn_in :]
             self._count(row, "player", block, tracks.reshape(len(block), -1, 2))
             broken["player"] |= bool(block.broken.any())
         for block in bench.blocks(f"{row}: ball given players", {"ball": policy}):
             samples, truth = future(block, sport.select("ball"))
-            self._count(row, "ball", block, samples)
+            self._count(row, "ball", block, comparable(block)[:, :, block.burn_in :, 0])
             bench.tally(self.table, row, block.plays, ball_l2=metrics.best_l2(samples, truth))
             broken["ball"] |= bool(block.broken.any())
         for who, counts in self.maps[row].items():
+            if not self.maps[REAL][who].any():
+                continue
             for key, divergence in {"skl": symmetric_kl, "js": jensen_shannon}.items():
                 value = pooled_distance(divergence, counts, self.maps[REAL][who])
                 self.table.set(row, **{f"{who}_{key}": Estimate(np.inf) if broken[who] else value})

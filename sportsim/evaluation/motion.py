@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sportsim.evaluation.bench import Bench
+from sportsim.evaluation.bench import Bench, comparable
 from sportsim.evaluation.metrics import length
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
@@ -88,13 +88,13 @@ class Motions:
         self._broken: set[str] = set()
 
     def add(self, row: str, block: Rollout) -> None:
-        sport, tracks = block.sport, block.positions[:, :, block.burn_in - 1 :]
+        sport, tracks = block.sport, comparable(block)[:, :, block.burn_in - 1 :]
         if block.broken.any():
             self._broken.add(row)
         found = self.found.setdefault(row, defaultdict(Distribution))
         for who, group in {"player": "offense", "ball": "ball"}.items():
             statistics = motion_statistics(
-                tracks[..., sport.select(group), :], block.hz, _AT_REST * sport.reach
+                tracks[..., sport.outfield(group), :], block.hz, _AT_REST * sport.reach
             )
             for key, values in statistics.items():
                 for pool, windows in self.bench.pools(block):

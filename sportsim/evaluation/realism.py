@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sportsim.evaluation.bench import Bench
+from sportsim.evaluation.bench import Bench, comparable
 from sportsim.evaluation.classifier import classifier_auc, window_features
 from sportsim.evaluation.motion import REAL
 from sportsim.evaluation.results import Column, Table
@@ -48,9 +48,10 @@ class Realism:
 
     def add(self, row: str, block: Rollout) -> None:
         """Add a block of rollouts; those of the row `REAL` come first."""
-        windows, samples = block.positions.shape[:2]
+        positions = comparable(block)
+        windows, samples = positions.shape[:2]
         found = play_statistics(
-            block.positions.reshape(-1, *block.truth.shape[1:]), block.sport, block.hz, block.burn_in
+            positions.reshape(-1, *block.truth.shape[1:]), block.sport, block.hz, block.burn_in
         )
         found["passes"] = found.pop("passes_a_second") * self._possession
         values = {
@@ -71,7 +72,7 @@ class Realism:
         self._windows[row] = before + windows
         kept = (before + np.arange(windows)) % self._every == 0
         if kept.any():
-            features = window_features(block.positions[kept, 0, block.burn_in - 1 :], block.sport, block.hz)
+            features = window_features(positions[kept, 0, block.burn_in - 1 :], block.sport, block.hz)
             self._features.setdefault(row, []).append((features, block.plays[kept]))
 
     def table(self) -> Table:

@@ -18,6 +18,7 @@ from sportsim.sim.policy import Policy
 from sportsim.sim.simulator import checked_device
 from sportsim.tracking.coverage import Coverage
 from sportsim.tracking.replays import Replays, load_replays
+from sportsim.tracking.sports import BASKETBALL, Sport
 
 SHAPES = {"yeh": yeh.SHAPE, "realism": yeh.SHAPE, "zheng": zheng.SHAPE, "socialvae": socialvae.SHAPE}
 BASELINES = ("velocity", "still", "linear")
@@ -92,6 +93,11 @@ def evaluate(
     return evaluation
 
 
+def protocols_of(sport: Sport) -> list[str]:
+    """The others are defined on a basketball court."""
+    return list(SHAPES) if sport == BASKETBALL else ["yeh", "realism"]
+
+
 def _labelled(policies: Source | Iterable[Source] | Mapping[str, Source]) -> dict[str, Source]:
     if isinstance(policies, Mapping):
         return dict(policies)
@@ -106,13 +112,18 @@ def _labelled(policies: Source | Iterable[Source] | Mapping[str, Source]) -> dic
 def _protocols(
     asked: str | Sequence[str] | None, policies: Iterable[Policy], replays: Replays, figures: bool
 ) -> list[str]:
-    policies = list(policies)
+    policies, defined = list(policies), protocols_of(replays.sport)
     wanted = [asked] if isinstance(asked, str) else list(asked or ["yeh"])
     if figures and not asked:
         wanted += ["realism"] + ["zheng"] * any(isinstance(policy, HpnPolicy) for policy in policies)
         wanted += ["socialvae"] * any(not _misfit(policy, replays, socialvae.SHAPE) for policy in policies)
+        wanted = [protocol for protocol in wanted if protocol in defined]
     if unknown := [protocol for protocol in wanted if protocol not in SHAPES]:
         raise SportsimError(f"unknown protocol {unknown[0]!r}; choose from {', '.join(SHAPES)}")
+    if others := [protocol for protocol in wanted if protocol not in defined]:
+        raise SportsimError(
+            f"{others[0]} is a basketball protocol; {replays.sport.name} has {', '.join(defined)}"
+        )
     for policy in policies:
         reasons = [_misfit(policy, replays, SHAPES[protocol]) for protocol in wanted]
         if all(reasons):

@@ -9,7 +9,7 @@ import numpy as np
 from sportsim.evaluation import socialvae
 from sportsim.evaluation.bench import Progress
 from sportsim.evaluation.results import Cell, Column, Table
-from sportsim.evaluation.run import SHAPES, evaluate
+from sportsim.evaluation.run import evaluate, protocols_of
 from sportsim.evaluation.tally import Estimate, Tally
 from sportsim.files import replace_file
 from sportsim.models.folder import read_manifest
@@ -67,7 +67,7 @@ def policy_scores(folder: Path, replays: Replays, rescore: bool, progress: Progr
 
 def baseline_scores(file: Path, replays: Replays, rescore: bool, progress: Progress) -> Scores:
     saved = None if rescore else _saved(file, "", replays)
-    return saved or _measure({}, replays, list(SHAPES), "", file, progress=progress)
+    return saved or _measure({}, replays, protocols_of(replays.sport), "", file, progress=progress)
 
 
 def _saved(file: Path, weights: str, replays: Replays) -> Scores | None:

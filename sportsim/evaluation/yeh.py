@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from sportsim.evaluation import figures
-from sportsim.evaluation.bench import Bench, Shape, everyone
+from sportsim.evaluation.bench import Bench, Shape, everyone, outfield
 from sportsim.evaluation.counterfactuals import MEASURED_SECONDS, Counterfactuals, redirected
 from sportsim.evaluation.forecasts import SCORED, Forecasts
 from sportsim.evaluation.heatmaps import HeatMaps
@@ -37,7 +37,8 @@ def yeh_and_realism(
         realism: "realism" in protocols,
     }
     watchers = [part for part in wanted if wanted[part]]
-    able = {row: policy for row, policy in policies.items() if bench.drivable(policy, SCORED)}
+    scored = outfield(bench.sport, SCORED)
+    able = {row: policy for row, policy in policies.items() if bench.drivable(policy, scored)}
 
     for block in bench.blocks("real play", {}) if watchers != [forecasts] else []:
         heat.add_real(block)
@@ -101,7 +102,11 @@ def _conditional_parts(
         title = f"{who.title()} locations (Yeh et al., Figures 4 and 8)"
         yield Picture(f"heatmap-{who}", title, caption, partial(figures.heat_maps, heat.maps, who, sport))
 
-    fans = {row: bench.examples({"offense_0": policy}, _EXAMPLES) for row, policy in policies.items()}
+    attacker = sport.outfield("offense")[0]
+    fans = {
+        row: bench.examples({sport.agents[attacker]: policy}, _EXAMPLES, needs=[0, attacker])
+        for row, policy in policies.items()
+    }
     caption = "Sampled futures of one attacker, in green, given everyone else. The dotted line is what he really did."
     yield Picture("fans", "Fans of futures (Yeh et al., Figure 1)", caption, partial(figures.fans, fans))
 

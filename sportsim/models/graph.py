@@ -16,9 +16,12 @@ class GraphPolicy(Vrnn):
     """The graph family of Yeh et al. (2019). Permuting the agents of a type permutes the output."""
 
     def __init__(self, settings: GraphSettings, sport: Sport, hz: float) -> None:
-        types = torch.from_numpy(sport.types[sport.select(settings.agents)])
+        agents = sport.select(settings.agents)
+        types, keepers = torch.from_numpy(sport.types[agents]), sport.is_keeper[agents]
 
         def network(inputs: int, outputs: int) -> MessagePassing:
-            return MessagePassing(inputs, settings.width, outputs, types, settings.typed, settings.full)
+            return MessagePassing(
+                inputs, settings.width, outputs, types, settings.typed, settings.full, keepers
+            )
 
         super().__init__(settings, sport, hz, len(types), network)

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +18,23 @@ def xavier(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     if bias:
         nn.init.zeros_(layer.bias)
     return layer
+
+
+class KeeperMark(nn.Module):
+    """Adds a learned vector to the keepers' rows of (..., K, W) values. With no keepers it has no weights.
+
+    It starts at zero, so that weights from a sport without keepers carry over as they are.
+    """
+
+    keepers: Tensor
+
+    def __init__(self, keepers: np.ndarray, width: int) -> None:
+        super().__init__()
+        self.register_buffer("keepers", torch.from_numpy(keepers[:, None]), persistent=False)
+        self.keeper = nn.Parameter(torch.zeros(width)) if keepers.any() else None
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values if self.keeper is None else values + self.keepers * self.keeper
 
 
 def normal_log_prob(x: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:

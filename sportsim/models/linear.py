@@ -8,7 +8,7 @@ from sportsim.errors import SportsimError
 from sportsim.models.settings import Settings, Size
 from sportsim.sim.policy import Clip, Frame, Policy, State
 from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import GROUPS, Sport
+from sportsim.tracking.sports import Sport
 
 _MOST_WINDOWS = 40_000  # far more than a fit with 41 inputs needs
 _WINDOWS_A_READ = 2_000
@@ -21,7 +21,7 @@ class LinearSettings(Settings, frozen=True, tag="linear"):
 
 
 class Linear(Policy):
-    """Plans `horizon` frames from an agent's and the ball's last `given`, with one fit per agent type.
+    """Plans `horizon` frames from an agent's and the ball's last `given`, with one fit per kind of agent.
 
     It follows the plan whatever the others do, and plans again when that runs out.
     """
@@ -35,8 +35,9 @@ class Linear(Policy):
         super().__init__()
         self.settings, self.sport, self.hz = settings, sport, hz
         self.shortest_burn_in = settings.given
-        self.register_buffer("weights", torch.zeros(len(GROUPS), 4 * settings.given + 1, settings.horizon, 2))
-        self.register_buffer("types", torch.from_numpy(sport.types), persistent=False)
+        kinds = len(set(sport.kinds))
+        self.register_buffer("weights", torch.zeros(kinds, 4 * settings.given + 1, settings.horizon, 2))
+        self.register_buffer("types", torch.from_numpy(sport.kinds), persistent=False)
         self.register_buffer("centre", torch.from_numpy(sport.size / 2), persistent=False)
 
     def prepare(self, train: Replays, seed: int) -> None:
@@ -52,32 +53,41 @@ class Linear(Policy):
         moments = torch.zeros(kinds, size, 2 * horizon, dtype=torch.float64)
         for start in range(0, len(numbers), _WINDOWS_A_READ):
             clip = Clip.of(windows.read(numbers[start : start + _WINDOWS_A_READ]))
-            seen = clip.present.all(1) & clip.present[:, :given, :1].all(1)
-            x = (self._features(clip.positions[:, :given]) * seen[..., None]).double().transpose(0, 1)
+            x = (self._features(clip[:given]) * clip.present.all(1)[..., None]).double().transpose(0, 1)
             y = clip.positions[:, given - 1 :].diff(dim=1).permute(2, 0, 1, 3).flatten(2).double()
             gram.index_add_(0, self.types, x.mT @ x)
             moments.index_add_(0, self.types, x.mT @ y)
         self.weights.copy_(torch.linalg.solve(gram, moments).view_as(self.weights))
 
-    def _features(self, history: Tensor) -> Tensor:
-        """(B, given, K, 2) to (B, K, F): the place and the displacements that led there, then the ball's."""
-        own = torch.cat([history[:, -1:] - self.centre, history.diff(dim=1)], 1).transpose(1, 2).flatten(2)
+    def _features(self, history: Clip) -> Tensor:
+        """(B, K, F) the place and the displacements that led there, then the ball's.
+
+        A displacement that was not seen counts as the mean of those that were.
+        """
+        present = history.present[..., None]
+        seen = present[:, 1:] & present[:, :-1]
+        steps = history.positions.diff(dim=1) * seen
+        steps = torch.where(seen, steps, steps.sum(1, keepdim=True) / seen.sum(1, keepdim=True).clamp(min=1))
+        place = (history.positions[:, -1:] - self.centre) * present[:, -1:]
+        own = torch.cat([place, steps], 1).transpose(1, 2).flatten(2)
         return torch.cat([own, own[:, :1].expand_as(own), torch.ones_like(own[..., :1])], -1)
 
     def start(self, given: Clip, driven: Tensor) -> State:
-        history = given.positions[:, :1].repeat(1, self.settings.given, 1, 1)
-        return {
-            "history": history,
+        history = Clip(*(v[:, :1].repeat_interleave(self.settings.given, 1) for v in vars(given).values()))
+        return vars(history) | {
             "basis": self._features(history),
             "age": driven.new_zeros(len(driven)).long(),
         }
 
     def see(self, state: State, frame: Frame, noise: Tensor) -> State:
-        return state | {"history": torch.cat([state["history"][:, 1:], frame.positions[:, None]], 1)}
+        return state | {
+            name: torch.cat([state[name][:, 1:], getattr(frame, name)[:, None]], 1)
+            for name in ("positions", "present")
+        }
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
-        age = state["age"]
-        basis = torch.where(age[:, None, None] == 0, self._features(state["history"]), state["basis"])
+        age, history = state["age"], Clip(state["positions"], state["present"])
+        basis = torch.where(age[:, None, None] == 0, self._features(history), state["basis"])
         weights = self.weights.permute(2, 0, 1, 3)[age[:, None], self.types]
         step = (basis[..., None] * weights).sum(2)
         return step, state | {"basis": basis, "age": (age + 1) % self.settings.horizon}

@@ -1,9 +1,10 @@
 """One round of message passing: Yeh et al. (2019), equations 2 to 5."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sportsim.models.layers import xavier
+from sportsim.models.layers import KeeperMark, xavier
 from sportsim.tracking.sports import GROUPS
 
 _MUTED = -1e4  # added before the ReLU, this silences an absent sender
@@ -23,7 +24,16 @@ class MessagePassing(nn.Module):
 
     types: Tensor
 
-    def __init__(self, inputs: int, width: int, outputs: int, types: Tensor, typed: bool, full: bool) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        width: int,
+        outputs: int,
+        types: Tensor,
+        typed: bool,
+        full: bool,
+        keepers: np.ndarray,
+    ) -> None:
         super().__init__()
         self.full = full
         self.register_buffer("types", types if typed else torch.zeros_like(types), persistent=False)
@@ -35,10 +45,11 @@ class MessagePassing(nn.Module):
         # A linear layer's response to a one-hot type is a row of a table; with one type, it is the bias.
         self.edge_type = nn.Parameter(0.3 * torch.randn(kinds, kinds, width) * typed)
         self.node_type = nn.Parameter(0.3 * torch.randn(kinds, width) * typed)
+        self.mark = KeeperMark(keepers & typed, 2 * width)
 
     def forward(self, nodes: Tensor, present: Tensor) -> Tensor:
         """(B, K, inputs) to (B, K, outputs). Agents not `present` (B, K) send nothing."""
-        receiver, sender = self.edge_in(nodes).chunk(2, -1)
+        receiver, sender = self.mark(self.edge_in(nodes)).chunk(2, -1)
         if self.full:
             sender = sender + _MUTED * ~present[..., None]
             summed = gather_messages(

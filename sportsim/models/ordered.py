@@ -48,7 +48,7 @@ class OrderedPolicy(Vrnn):
 
     def __init__(self, settings: OrderedSettings, sport: Sport, hz: float) -> None:
         super().__init__(settings, sport, hz, 1, lambda inputs, outputs: Mlp(inputs, settings.width, outputs))
-        self.types = sport.types[sport.select(settings.agents)]
+        self.types = sport.kinds[sport.select(settings.agents)]
         self.depth = settings.tree_depth if settings.order == "tree" else 0
         if settings.order != "random":
             self.register_buffer("templates", torch.zeros(2 ** (self.depth + 1) - 1, len(self.types), 2))
@@ -68,7 +68,7 @@ class OrderedPolicy(Vrnn):
         return self.modelled[torch.from_numpy(order)]
 
     def _formations(self, given: Clip) -> np.ndarray:
-        """(B, A, 2) each agent's mean position over the last given frames."""
+        """(B, A, 2) each agent's mean position over the last given frames; NaN for one never seen in them."""
         given = given[-self.settings.given :]
-        mean = given.positions.sum(1) / given.present.sum(1).clamp(min=1)[..., None]
+        mean = given.positions.sum(1) / given.present.sum(1)[..., None]
         return mean[:, self.modelled].cpu().numpy()

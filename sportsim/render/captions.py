@@ -10,14 +10,15 @@ from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import BALL, DEFENSE, OFFENSE
 
 HEADING, TIMELINE, LEGEND = 38, 660, 692  # the middle of each row, in points
+WIDEST_MARGIN = 110  # in points: beside a narrower field, the legend would not fit
 
 
 class Captions:
-    """Writes on one frame, between the two ends of the field."""
+    """Writes on one frame, from end to end of the field, or a little beyond."""
 
     def __init__(self, surface: pygame.Surface, layout: Layout) -> None:
         self.surface, self.point = surface, layout.point
-        self.left = float(layout.pixels(np.zeros(2))[0])
+        self.left = min(float(layout.pixels(np.zeros(2))[0]), WIDEST_MARGIN * self.point)
         self.right = layout.width - self.left
         self.ground = backdrop(layout).get_at(
             layout.pixels(layout.sport.size * (0.4, 0.1)).astype(int).tolist()
@@ -53,6 +54,8 @@ class Captions:
             ("Defense", DEFENSE, "replayed"),
             ("Ball", BALL, "replayed"),
         ]
+        if scene.sport.has_keeper:
+            entries.insert(2, ("Keeper", OFFENSE, "replayed"))
         if scene.driven_agents:
             kind = int(scene.sport.types[scene.driven_agents[-1]])
             entries.append(("Simulated", kind, "driven"))
@@ -62,7 +65,7 @@ class Captions:
         for name, kind, look in entries:
             self._swatch(x, y)
             radius = (6 if kind == BALL else 8) * self.point
-            marker(kind, radius, look).draw(self.surface, x + 13 * self.point, y)
+            marker(kind, radius, look, keeper=name == "Keeper").draw(self.surface, x + 13 * self.point, y)
             x = self._write(name, x + 34 * self.point, LEGEND, 22, MUTED) + 22 * self.point
         if scene.handover:
             self._swatch(x, y)

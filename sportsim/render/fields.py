@@ -9,7 +9,7 @@ import pygame
 from numpy.typing import ArrayLike
 
 from sportsim.errors import SportsimError
-from sportsim.render.style import SURROUND, Colour, Layout
+from sportsim.render.style import SURROUND, WHITE, Colour, Layout
 
 
 class Pen:
@@ -77,7 +77,35 @@ def basketball(pen: Pen) -> None:
     pen.line(lines, box(0, 0, 94, 50), stroke)
 
 
-FIELDS: dict[str, Callable[[Pen], None]] = {"basketball": basketball}
+def soccer(pen: Pen) -> None:
+    """A pitch of 105 by 68, in metres. The grass is pale, so that both teams stand out on it."""
+    grass, net, stroke = [(168, 208, 146), (160, 202, 139)], (206, 227, 194), 0.2
+    pen.fill(grass[1], box(-4, -1.4, 109, 69.4))
+    for stripe in range(0, 21, 2):
+        pen.fill(grass[0], box(5 * stripe, 0, 5 * stripe + 5, 68))
+    for path in arc((52.5, 34), 9.15), [(52.5, 0), (52.5, 68)]:
+        pen.line(WHITE, path, stroke)
+    pen.fill(WHITE, arc((52.5, 34), 0.3))
+
+    spot, goal = (11, 34), box(-2, 30.34, 0, 37.66)
+    beyond = np.degrees(np.arccos(5.5 / 9.15))  # where the arc leaves the penalty area
+    markings = [
+        box(0, 13.84, 16.5, 54.16),
+        box(0, 24.84, 5.5, 43.16),
+        arc(spot, 9.15, -beyond, beyond),
+        arc((0, 0), 1, 0, 90),
+        arc((0, 68), 1, -90, 0),
+        goal,
+    ]
+    for origin, turn in ((0, 0), 1), ((105, 68), -1):
+        pen.fill(net, origin + turn * goal)
+        pen.fill(WHITE, origin + turn * arc(spot, 0.3))
+        for marking in markings:
+            pen.line(WHITE, origin + turn * marking, stroke)
+    pen.line(WHITE, box(0, 0, 105, 68), stroke)
+
+
+FIELDS: dict[str, Callable[[Pen], None]] = {"basketball": basketball, "soccer": soccer}
 
 
 @lru_cache(maxsize=4)

@@ -88,7 +88,7 @@ class Painter:
                 kind, look = kinds[agent], looks[agent]
                 radius = self._ball_radius(scene, at, look) if kind == BALL else self.layout.radius
                 label = "" if scene.labels is None else scene.labels[agent]
-                marker(kind, radius, look, label).draw(surface, x, y)
+                marker(kind, radius, look, label, agent in scene.sport.keepers).draw(surface, x, y)
 
     def _ball_radius(self, scene: Scene, at: float, look: Look) -> float:
         """Up to half as large again in the air, in few enough steps that each can be cached."""

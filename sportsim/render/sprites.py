@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pygame
 
-from sportsim.render.style import AGENTS, INK, WHITE, Colour
+from sportsim.render.style import AGENTS, INK, KEEPER, WHITE, Colour
 from sportsim.tracking.sports import BALL, DEFENSE
 
 FINE = 4  # positions per pixel, along each axis
@@ -49,7 +49,9 @@ class Sprite:
 
 
 @lru_cache(maxsize=256)
-def marker(kind: int, radius: float, look: Look = "replayed", label: str = "") -> Sprite:
+def marker(
+    kind: int, radius: float, look: Look = "replayed", label: str = "", keeper: bool = False
+) -> Sprite:
     """An agent of type `kind`, `radius` pixels in size: the defense is square, and the rest are round."""
     unit, half = radius * FINE, math.ceil(1.6 * radius) * FINE
     y, x = (np.mgrid[-half:half, -half:half] + 0.5) / unit
@@ -75,8 +77,10 @@ def marker(kind: int, radius: float, look: Look = "replayed", label: str = "") -
         if kind == BALL:
             coat((110, 50, 8), edge < 0.94)
         coat(colour, edge < (0.8 if kind == BALL else 0.92))
+        if keeper:
+            coat(KEEPER, (edge > 0.66) & (edge < 0.98))
     if label and kind != BALL:
-        size = unit * min(1.5, 3.0 / len(label))
+        size = unit * min(1.5, 3.0 / len(label)) * (0.8 if keeper else 1)
         number = text(label, max(size, 4), colour if look == "ghost" else WHITE)
         ink = number.subsurface(number.get_bounding_rect())
         ink.set_alpha(170 if look == "ghost" else 255)

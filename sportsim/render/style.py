@@ -18,6 +18,7 @@ INK = (28, 30, 38)
 BURN_IN = (96, 102, 116)
 # By agent type. They differ in lightness and in shape as well as in hue, for colour-blind viewers.
 AGENTS = ((250, 140, 20), (20, 112, 216), (168, 22, 52))
+KEEPER = (255, 226, 60)  # a band inside his marker
 
 WIDTHS = range(160, 4097)  # text needs the least, and browsers' H.264 decoders stop at the most
 

@@ -10,13 +10,9 @@ from sportsim.sim.policy import Clip, Frame
 from sportsim.tracking.sports import DEFENSE, OFFENSE, Sport
 
 NOBODY = -1
-# Lengths are in the sport's reach, and speeds in reaches a second.
-_CATCH_SPEED = 3.5  # of the ball relative to a player, above which it is only flying by
-_KEEP = 1.4  # a holder keeps a ball that is this near
+# In the sport's reach. What differs between sports is in `BallRules`.
 _DEFENDER_HANDICAP = 0.6  # a marker is often as near the ball as the player who has it
 _HOLDER_EDGE = 0.3
-_RIM = 0.7
-_SETTLE_SECONDS = 0.9  # of holding, before a new shot can follow the last
 
 
 @dataclass(frozen=True)
@@ -33,21 +29,24 @@ class BallState:
 
 class BallReader:
     def __init__(self, sport: Sport, hz: float, device: torch.device | str = "cpu") -> None:
-        self.reach, self.hz = sport.reach, hz
+        self.reach, self.rules, self.hz = sport.reach, sport.ball, hz
         types = torch.from_numpy(sport.types).to(device)
         self._agents, self._attacks = torch.arange(len(types), device=device), types == OFFENSE
         self._handicap = torch.where(
             types == DEFENSE, _DEFENDER_HANDICAP, torch.where(self._attacks, 0, torch.inf)
         )
-        self._hoop = torch.tensor(sport.target, device=device)
+        self._keepers = torch.from_numpy(sport.is_keeper).to(device)
+        self._target = torch.tensor(sport.target, device=device)
+        self._mouth = torch.tensor([0, sport.ball.mouth * sport.reach], device=device)
 
     def at_rim(self, ball: Tensor) -> Tensor:
-        """(...) whether the ball, at (..., 2), has reached the hoop."""
-        return (ball - self._hoop).norm(dim=-1) < _RIM * self.reach
+        """(...) whether the ball, at (..., 2), has reached the hoop or the goal's mouth."""
+        beyond = ((ball - self._target).abs() - self._mouth).clamp(min=0)
+        return beyond.norm(dim=-1) < self.rules.rim * self.reach
 
     def start(self, frame: Frame) -> BallState:
         nobody = torch.full_like(frame.present[:, 0], NOBODY, dtype=torch.long)
-        held = torch.full_like(frame.positions[:, 0, 0], _SETTLE_SECONDS)
+        held = torch.full_like(frame.positions[:, 0, 0], self.rules.settle)
         return self.advance(
             BallState(nobody, nobody, nobody, nobody, frame.positions[:, 0], held), frame, frame
         )
@@ -55,21 +54,23 @@ class BallReader:
     def advance(self, state: BallState, before: Frame, now: Frame) -> BallState:
         offset, earlier = ((frame.positions - frame.positions[:, :1]) / self.reach for frame in (now, before))
         distance, speed = offset.norm(dim=-1), (offset - earlier).norm(dim=-1) * self.hz
-        has_it = self._agents == state.holder[:, None]
-        able = ((distance < 1) & (speed < _CATCH_SPEED)) | (has_it & (distance < _KEEP))
+        has_it, rules = self._agents == state.holder[:, None], self.rules
+        slow = (speed < rules.take_speed) & before.present & before.present[:, :1]
+        able = ((distance < rules.take) & slow) | (has_it & (distance < rules.keep))
         at_rim = self.at_rim(now.positions[:, 0]) & now.present[:, 0]
-        able = able & now.present & now.present[:, :1] & ~at_rim[:, None]
+        able = able & now.present & now.present[:, :1] & (~at_rim[:, None] | self._keepers)
         claim, holder = torch.where(able, distance + self._handicap - _HOLDER_EDGE * has_it, torch.inf).min(
             -1
         )
         attacking = claim.isfinite() & self._attacks[holder]
-        shot = at_rim & (state.held >= _SETTLE_SECONDS)
+        shot = at_rim & (state.held >= rules.settle)
+        over = at_rim | (claim.isfinite() & ~attacking & rules.turnovers)
         position = now.positions.gather(1, holder[:, None, None].expand(-1, 1, 2))[:, 0]
         return BallState(
             holder=torch.where(claim.isfinite(), holder, NOBODY),
             passer=torch.where(attacking & (holder != state.attacker), state.attacker, NOBODY),
             shooter=torch.where(shot, state.attacker, NOBODY),
-            attacker=torch.where(attacking, holder, torch.where(at_rim, NOBODY, state.attacker)),
+            attacker=torch.where(attacking, holder, torch.where(over, NOBODY, state.attacker)),
             place=torch.where(attacking[:, None], position, state.place),
             held=torch.where(at_rim, 0, state.held + attacking / self.hz),
         )

@@ -10,7 +10,6 @@ from sportsim.sim.policy import Policy
 from sportsim.tracking.sports import Sport
 from sportsim.tracking.windows import Windows
 
-_PASS_SPEED = 10.0  # in the sport's reach a second: 30 ft/s
 _CATCH_SECONDS = 0.3  # for which the ball stays with the receiver's last course, so that it is at rest there
 _LONGEST_LEAD = 1.0  # seconds
 
@@ -24,7 +23,8 @@ def pass_path(given: np.ndarray, receivers: np.ndarray, sport: Sport, hz: float,
     ball, receiver, step = given[:, -1, 0], tracks[:, -1], np.nan_to_num(tracks[:, -1] - tracks[:, 0])
     if np.isnan(ball).any() or np.isnan(receiver).any():
         raise SportsimError("a pass needs the ball and the receiver to be present at the end of the burn-in")
-    flight = np.ceil(np.linalg.norm(receiver - ball, axis=-1) / (_PASS_SPEED * sport.reach / hz)).clip(min=1)
+    pace = sport.ball.pass_speed * sport.reach / hz
+    flight = np.ceil(np.linalg.norm(receiver - ball, axis=-1) / pace).clip(min=1)
     frames, flight = np.arange(1, steps + 1)[:, None], flight[:, None, None]
     lead = np.minimum(flight, _LONGEST_LEAD * hz) + np.maximum(frames - flight, 0)
     target = receiver[:, None] + step[:, None] * lead

@@ -12,6 +12,21 @@ GROUPS = ("ball", "offense", "defense")
 
 
 @dataclass(frozen=True)
+class BallRules:
+    """How the ball's state is read from positions. Lengths are in the sport's reach, and times in seconds."""
+
+    take: float = 1.0  # a player takes a ball that is this near
+    take_speed: float = 3.5  # of the ball relative to him, above which it is only flying by
+    keep: float = 1.4  # a holder keeps a ball that is this near
+    mouth: float = 0.0  # half the target's width
+    rim: float = 0.7  # a ball this near the target has reached it
+    settle: float = 0.9  # of holding, before a new shot can follow the last
+    turnovers: bool = False  # whether a defender's touch ends the attackers' pass or shot
+    pass_speed: float = 10.0  # of a scripted pass
+    pass_range: tuple[float, float] = (3.0, 12.0)
+
+
+@dataclass(frozen=True)
 class Sport:
     """Lengths are in `unit`, from a corner of the field. The offense attacks towards x = 0."""
 
@@ -26,6 +41,7 @@ class Sport:
     ball_scale: float
     reach: float  # a player this near the ball can have it; also the miss threshold of forecasts
     has_keeper: bool = False  # whether the first player of each team keeps goal
+    ball: BallRules = BallRules()
 
     @property
     def size(self) -> np.ndarray:
@@ -47,6 +63,16 @@ class Sport:
         return [1, 1 + self.team_size] if self.has_keeper else []
 
     @property
+    def is_keeper(self) -> np.ndarray:
+        """(K,) bool."""
+        return np.isin(np.arange(len(self.types)), self.keepers)
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """(K,) `types`, with each keeper a kind of his own. Agents of one kind are interchangeable."""
+        return self.types + 2 * self.is_keeper
+
+    @property
     def action_scale(self) -> np.ndarray:
         """(K,) the speed of an action of 1 for each agent."""
         return np.where(self.types == BALL, self.ball_scale, self.player_scale).astype(np.float32)
@@ -62,6 +88,10 @@ class Sport:
                 raise SportsimError(f"{self.name} has no agent or group {name!r}; it has {', '.join(known)}")
             chosen.update(known[name])
         return sorted(chosen)
+
+    def outfield(self, names: str | Iterable[str]) -> list[int]:
+        """`select` without the keepers."""
+        return [agent for agent in self.select(names) if agent not in self.keepers]
 
 
 BASKETBALL = Sport(
@@ -89,6 +119,18 @@ SOCCER = Sport(
     ball_scale=60.0,  # a hard shot is about 35 m/s
     reach=1.0,
     has_keeper=True,
+    # A dribbler pushes the ball well ahead of him, and a keeper stops a shot in front of his line.
+    ball=BallRules(
+        take=1.5,
+        take_speed=8.0,
+        keep=2.5,
+        mouth=3.66,
+        rim=2.5,
+        settle=0.1,
+        turnovers=True,
+        pass_speed=15.0,
+        pass_range=(5.0, 25.0),
+    ),
 )
 
 SPORTS = {sport.name: sport for sport in [BASKETBALL, SOCCER]}

@@ -46,14 +46,17 @@ class Batches:
     def for_step(self, step: int) -> tuple[Clip, Tensor]:
         """This process's share of a step's clips and noise."""
         rng = np.random.default_rng([self.training.seed, step])
-        size, types = self.training.batch, self.sport.types
+        size, types = self.training.batch, self.sport.kinds
         positions = self.train.read_on(rng.integers(len(self.train), size=size), self.policy.hindsight)
         if self.training.mirror:
             flipped = rng.random(size) < 0.5
             positions[flipped, ..., 1] = self.sport.width - positions[flipped, ..., 1]
         # Sources list players by id: shuffle each team, or a model could tell who is who by their place.
-        order = np.argsort(types + rng.random((size, len(types))), -1)
+        order = np.empty((size, len(types)), int)
+        order[:, np.argsort(types, kind="stable")] = np.argsort(types + rng.random(order.shape), -1)
         positions = np.take_along_axis(positions, order[:, None, :, None], 2)
+        if self.training.shift or self.training.turn or self.training.stretch:
+            positions = moved(positions, self.sport.size / 2, self.training, rng)
         share = slice(self.accelerator.process_index, None, self.accelerator.num_processes)
         return self._with_noise(positions, rng, share)
 
@@ -71,6 +74,17 @@ class Batches:
         shape = (len(positions), self.training.window, positions.shape[2], self.policy.noise_size)
         noise = torch.from_numpy(rng.standard_normal(shape, np.float32)[share])
         return Clip.of(positions[share], self.accelerator.device), noise.to(self.accelerator.device)
+
+
+def moved(
+    positions: np.ndarray, centre: np.ndarray, training: Training, rng: np.random.Generator
+) -> np.ndarray:
+    """Each of (B, T, K, 2) windows turned, stretched and shifted, so that a few plays are not learned by place."""
+    angle, stretch, dx, dy = rng.uniform(-1, 1, (4, len(positions), 1, 1))
+    points = (positions - centre) @ np.array([1, 1j])
+    points *= (1 + training.stretch * stretch) * np.exp(1j * np.radians(training.turn) * angle)
+    points += training.shift * (dx + 1j * dy)
+    return (np.stack([points.real, points.imag], -1) + centre).astype(np.float32)
 
 
 def _borrowed(replays: Replays) -> slice:

@@ -1,5 +1,6 @@
 """A recipe: which model to train, and how."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,6 +16,7 @@ from sportsim.tracking.replays import Replays
 RECIPE = "recipe.toml"
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Spread = Annotated[float, msgspec.Meta(ge=0, le=180)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -33,6 +35,10 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weight_decay: Share = 0.0
     max_gradient_norm: Positive = 1.0
     mirror: bool = True  # flip half the windows across the long axis
+    shift: Spread = 0.0  # move each window by up to this much each way, in the sport's unit
+    turn: Spread = 0.0  # turn it about the field's centre by up to this many degrees
+    stretch: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.0  # enlarge or shrink it by up to this share
+    start_from: str | None = None  # a zoo name or folder whose weights to begin with; of any sport
     # In order, each with its share of the budget.
     stages: dict[str, Positive] = msgspec.field(default_factory=lambda: {"all": 1.0})
     validations: Count = 10  # a stage
@@ -73,6 +79,21 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
         if (steps is None and minutes is None) or self.training.steps == 0:
             return self
         return replace(self, training=replace(self.training, steps=steps, minutes=minutes))
+
+
+def shipped_recipes(sport: str, patterns: list[str] | None = None) -> dict[str, Path]:
+    """The files of a sport's recipes that match, by zoo name. By default, those that have a policy's folder."""
+    folders = {f"{sport}/{file.parent.name}": file for file in sorted(ZOO.glob(f"{sport}/*/{RECIPE}"))}
+    every = {f"{sport}/{file.stem}": file for file in sorted(ZOO.glob(f"{sport}/*.toml"))} | folders
+    chosen = {}
+    for pattern in patterns or folders:
+        full = pattern if "/" in pattern else f"{sport}/{pattern}"
+        if not (found := {name: file for name, file in every.items() if fnmatchcase(name, full)}):
+            raise SportsimError(
+                f"no {sport} recipe matches {pattern!r}; there are {', '.join(sorted(every))}"
+            )
+        chosen |= found
+    return chosen
 
 
 def load_recipe(source: str | Path | Recipe) -> Recipe:

@@ -32,8 +32,8 @@ class Network(nn.Module):
     def __init__(self, settings: PlaymakerSettings, sport: Sport, hz: float) -> None:
         super().__init__()
         width, self.settings = settings.width, settings
-        self.senses = Senses(sport, hz)
-        self.trunk = Trunk(width, settings.heads)
+        self.senses = Senses(sport, hz, settings.scale)
+        self.trunk = Trunk(width, settings.heads, sport.is_keeper)
         self.players = PlayerHead(width, settings.components)
         self.intent = IntentHead(width)
         self.flight = FlightHead(width, settings.components + 2, self.senses.hoop)

@@ -1,4 +1,7 @@
-"""What Playmaker's network reads of the last few frames. Every input is bounded, whatever an agent does."""
+"""What Playmaker's network reads of the last few frames. Every input is bounded, whatever an agent does.
+
+A reach here is the sport's times the model's `scale`, and the hoop stands for the goal too.
+"""
 
 from dataclasses import dataclass
 
@@ -43,11 +46,11 @@ class Senses(nn.Module):
     hoop: Tensor
     types: Tensor
 
-    def __init__(self, sport: Sport, hz: float) -> None:
+    def __init__(self, sport: Sport, hz: float, scale: float) -> None:
         super().__init__()
-        self.reach, self.hz, self.unit = sport.reach, hz, typical_step(sport, hz)
-        self.register_buffer("size", torch.from_numpy(sport.size / sport.reach), persistent=False)
-        self.register_buffer("hoop", torch.tensor(sport.target) / sport.reach, persistent=False)
+        self.reach, self.hz, self.unit = scale * sport.reach, hz, typical_step(sport, hz)
+        self.register_buffer("size", torch.from_numpy(sport.size / self.reach), persistent=False)
+        self.register_buffer("hoop", torch.tensor(sport.target) / self.reach, persistent=False)
         self.register_buffer("types", torch.eye(len(GROUPS))[sport.types], persistent=False)
 
     def motion(self, clip: Clip) -> Motion:

@@ -20,6 +20,7 @@ class PlaymakerSettings(Settings, frozen=True, tag="playmaker"):
         2.9,
     )  # at which positions are also predicted, as a training signal
     horizon_weight: float = 0.5
+    scale: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 1.0  # lengths are read in this many reaches
     ball_intent: bool = True  # False leaves the ball with no choice of holder or receiver
     blind_share: Share = 0.125  # of training clips in which the ball is hidden
     goal_share: Share = 0.15  # of training moves that are told where the player is going

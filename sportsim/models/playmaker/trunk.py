@@ -1,8 +1,10 @@
 """Attention across agents, a GRU along time, and attention again. It is the same for every agent."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sportsim.models.layers import KeeperMark
 from sportsim.models.playmaker.senses import FEATURES, PAIR_FEATURES
 
 _UNSEEN = -1e4
@@ -31,13 +33,13 @@ class Attention(nn.Module):
 
 
 class Look(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, keepers: np.ndarray) -> None:
         super().__init__()
         self.embed = nn.Sequential(nn.Linear(FEATURES, width), nn.SiLU(), nn.Linear(width, width))
-        self.attention = Attention(width, heads)
+        self.mark, self.attention = KeeperMark(keepers, width), Attention(width, heads)
 
     def forward(self, features: Tensor, pairs: Tensor, visible: Tensor) -> Tensor:
-        return self.attention(self.embed(features), pairs, visible)
+        return self.attention(self.mark(self.embed(features)), pairs, visible)
 
 
 class Think(nn.Module):
@@ -57,9 +59,10 @@ class Think(nn.Module):
 class Trunk(nn.Module):
     """Nothing sampled enters the recurrence, so a whole clip runs in one pass."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, keepers: np.ndarray) -> None:
         super().__init__()
-        self.look, self.gru, self.think = Look(width, heads), nn.GRU(width, width), Think(width, heads)
+        self.look = Look(width, heads, keepers)
+        self.gru, self.think = nn.GRU(width, width), Think(width, heads)
 
     def forward(
         self, features: Tensor, pairs: Tensor, visible: Tensor, hidden: Tensor
