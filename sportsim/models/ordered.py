@@ -70,5 +70,5 @@ class OrderedPolicy(Vrnn):
     def _formations(self, given: Clip) -> np.ndarray:
         """(B, A, 2) each agent's mean position over the last given frames; NaN for one never seen in them."""
         given = given[-self.settings.given :]
-        mean = given.positions.sum(1) / given.present.sum(1)[..., None]
+        mean = (given.positions * given.present[..., None]).sum(1) / given.present.sum(1)[..., None]
         return mean[:, self.modelled].cpu().numpy()

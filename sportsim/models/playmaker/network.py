@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from sportsim.models.playmaker.ball import FlightHead, IntentHead
 from sportsim.models.playmaker.horizons import HorizonHead
 from sportsim.models.playmaker.players import PlayerHead
-from sportsim.models.playmaker.senses import TYPICAL_CHANGE, Motion, Senses
+from sportsim.models.playmaker.senses import MEMORY, TYPICAL_CHANGE, Motion, Senses
 from sportsim.models.playmaker.settings import PlaymakerSettings
 from sportsim.models.playmaker.trunk import Trunk
 from sportsim.sim.policy import Clip
@@ -43,7 +43,9 @@ class Network(nn.Module):
         """Read the last T of MEMORY + T frames. In the (B, T) `blind` ones the trunk does not see the ball."""
         motion = self.senses.motion(clip)
         visible = motion.in_play & ~(blind[..., None, None] & (self.senses.types[:, :1] > 0))
-        view, hidden = self.trunk(*self.senses(motion, visible), visible, hidden)
+        features, pairs = self.senses(motion, visible)
+        present = clip.present[:, MEMORY:, :, None]  # or one who arrives would remember standing in a corner
+        view, hidden = self.trunk(features * present, pairs * present[..., None], visible, hidden)
         return Reading(view, motion), hidden
 
     def player_mixtures(self, reading: Reading, goals: Tensor | None) -> Tensor:
