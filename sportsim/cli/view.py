@@ -1,5 +1,72 @@
 """`view`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-def view() -> None:
-    raise NotImplementedError
+import typer
+
+from sportsim.cli.shared import Device, Seed
+from sportsim.errors import SportsimError
+
+if TYPE_CHECKING:
+    from sportsim.render.viewer.takes import Side
+    from sportsim.tracking.replays import Replays
+
+
+def view(
+    policies: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="One, or two side by side: a zoo name, a baseline, a folder, or `replay`. Default: Playmaker."
+        ),
+    ] = None,
+    replays: Annotated[
+        str | None, typer.Option(help="A store made by `import`. Default: the bundled synthetic plays.")
+    ] = None,
+    play: Annotated[int | None, typer.Option(min=0, help="The number of the first play to show.")] = None,
+    split: Annotated[str, typer.Option(help="train, validation, test or all.")] = "all",
+    drive: Annotated[
+        list[str] | None, typer.Option(help="An agent or group for the policies. Default: all they can.")
+    ] = None,
+    burn_in: Annotated[int, typer.Option(min=1, help="Frames replayed first.")] = 10,
+    futures: Annotated[int, typer.Option(min=1, max=100, help="How many are in a fan.")] = 16,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for pictures and clips.")] = Path(),
+    width: Annotated[int, typer.Option(min=640, max=4096, help="Of the window and what it saves.")] = 1280,
+    seed: Seed = 0,
+    device: Device = "cpu",
+) -> None:
+    """Watch policies take over plays in a window, and change what happens."""
+    from sportsim.render.viewer.display import require_display
+
+    require_display()
+
+    from sportsim.render.viewer.app import App
+    from sportsim.render.viewer.session import Session
+    from sportsim.sim.simulator import checked_device
+
+    checked_device(device)
+    store, sides = load_sides(policies or [], replays, tuple(drive or ()), device)
+    session = Session(store, sides, play=play, split=split, burn_in=burn_in, seed=seed, futures=futures)
+    App(session, out, width).run()
+
+
+def load_sides(
+    names: list[str], replays: str | None, drive: tuple[str, ...], device: str
+) -> "tuple[Replays, list[Side]]":
+    """The policies default to the Playmaker of the replays' sport, and the replays to the policies' sport."""
+    from sportsim.models.loading import load_policy, zoo_names
+    from sportsim.render.viewer.takes import Side
+    from sportsim.tracking.replays import load_replays
+
+    store = None if replays is None else load_replays(replays)
+    sport = store.sport.name if store is not None else "basketball"
+    if not names:
+        names = [f"{sport}/playmaker"]
+        if names[0] not in zoo_names():
+            raise SportsimError(f"the zoo has no {names[0]}; name a policy, such as velocity, or `replay`")
+    sides = [
+        Side("Replay") if name == "replay" else Side(name, load_policy(name, sport=sport), drive, device)
+        for name in names
+    ]
+    sport = next((side.policy.sport.name for side in sides if side.policy and side.policy.sport), sport)
+    return load_replays(f"demo-{sport}") if store is None else store, sides
