@@ -7,9 +7,10 @@ from sportsim.adapters.registry import register_scenarios
 from sportsim.errors import SportsimError
 
 if TYPE_CHECKING:
-    from sportsim.api import Actor, env, parallel_env, rollout
+    from sportsim.api import rollout
     from sportsim.evaluation.report import write_report
     from sportsim.evaluation.run import evaluate
+    from sportsim.makers import Actor, env, parallel_env, sb3_env
     from sportsim.models.folder import save_policy
     from sportsim.models.loading import load_policy
     from sportsim.models.module import ModulePolicy
@@ -19,13 +20,18 @@ if TYPE_CHECKING:
     from sportsim.sim.policy import Policy
     from sportsim.tracking.importing import import_files
     from sportsim.tracking.replays import Replays, load_replays
+    from sportsim.training.experts import expert_transitions
+    from sportsim.training.finetuning import finetune
     from sportsim.training.run import train
 
 # Most of these need torch, which takes seconds to import, so each is imported when first used.
 _HOMES = {
-    "Actor": "api",
-    "env": "api",
-    "parallel_env": "api",
+    "Actor": "makers",
+    "env": "makers",
+    "parallel_env": "makers",
+    "sb3_env": "makers",
+    "finetune": "training.finetuning",
+    "expert_transitions": "training.experts",
     "rollout": "api",
     "write_report": "evaluation.report",
     "evaluate": "evaluation.run",

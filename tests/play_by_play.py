@@ -17,6 +17,9 @@ class Shot:
     clock: float
     team: int
     player: int
+    made: bool | None = None  # only the log knows
+    distance: float = np.nan  # from the hoop, and to the nearest defender, as the shooter lets go
+    room: float = np.nan
 
 
 def logged_shots(data, game):
@@ -28,6 +31,7 @@ def logged_shots(data, game):
             np.dot([60, 1], [int(part) for part in row["PCTIMESTRING"].split(":")]),
             int(float(row["PLAYER1_TEAM_ID"])),
             int(row["PLAYER1_ID"]),
+            row["EVENTMSGTYPE"] == "1",
         )
         for row in rows
     ]
@@ -39,11 +43,15 @@ def found_shots(replays):
     for play in replays:
         # From the end backwards, so that the last frame, where the ball is at the rim, is among them.
         frames = np.arange(len(play))[::-4][::-1]
-        shooter = ball_events(play.positions[frames], play.sport, play.hz / 4).shooter
-        shots += [
-            Shot(play.period, play.clock[frames[t]], play.offense_team, play.player_ids[shooter[t]])
-            for t in np.flatnonzero(shooter >= 0)
-        ]
+        positions = play.positions[frames]
+        ball = ball_events(positions, play.sport, play.hz / 4)
+        for t in np.flatnonzero(ball.shooter >= 0):
+            shooter, place = ball.shooter[t], ball.shot_place[t]
+            release = np.flatnonzero(ball.holder[:t] == shooter)[-1]
+            distance = np.linalg.norm(place - play.sport.target)
+            room = np.linalg.norm(positions[release, 6:] - place, axis=-1).min()
+            who = play.offense_team, play.player_ids[shooter]
+            shots.append(Shot(play.period, play.clock[frames[t]], *who, None, distance, room))
     return shots
 
 

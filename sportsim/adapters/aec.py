@@ -4,7 +4,6 @@ from typing import Any
 
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from sportsim.adapters.actions import checked_action
 from sportsim.adapters.parallel import SportsParallelEnv
 from sportsim.errors import SportsimError
 
@@ -32,5 +31,7 @@ class SportsAecEnv(parallel_to_aec_wrapper):
         agent = self.agent_selection
         # Check now: by the time the parallel env saw a bad action, other agents would have had their turns.
         super().step(
-            action if self.truncations[agent] or self.terminations[agent] else checked_action(agent, action)
+            action
+            if self.truncations[agent] or self.terminations[agent]
+            else self.env.actions.checked(agent, action)
         )

@@ -1,7 +1,8 @@
-"""Making the shipped scenarios known to PettingZoo's `make`."""
+"""Making the shipped scenarios known to PettingZoo's and Gymnasium's `make`."""
 
 from importlib.resources import files
 
+import gymnasium
 import pettingzoo
 
 
@@ -9,7 +10,13 @@ def register_scenarios() -> None:
     for file in files("sportsim.scenarios").iterdir():
         if file.name.endswith(".toml"):
             name = file.name.removesuffix(".toml")
-            pettingzoo.register(
-                "parallel", f"sportsim/{name}-v0", "sportsim.api:parallel_env", kwargs={"scenario": name}
+            for form, maker in (("parallel", "parallel_env"), ("aec", "env")):
+                pettingzoo.register(
+                    form, f"sportsim/{name}-v0", f"sportsim.makers:{maker}", kwargs={"scenario": name}
+                )
+            gymnasium.register(
+                f"sportsim/{name.title().replace('-', '')}-v0",
+                "sportsim.makers:gymnasium_env",
+                vector_entry_point="sportsim.makers:vector_env",
+                kwargs={"scenario": name},
             )
-            pettingzoo.register("aec", f"sportsim/{name}-v0", "sportsim.api:env", kwargs={"scenario": name})

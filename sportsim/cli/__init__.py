@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sportsim.cli import data, demo, evaluate, export, fetch, render, study, train, view, zoo
+from sportsim.cli import data, demo, evaluate, export, fetch, finetune, render, study, train, view, zoo
 from sportsim.errors import SportsimError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(data.info)
 app.command()(export.export)
 app.add_typer(zoo.app, name="zoo")
 app.command()(train.train)
+app.command()(finetune.finetune)
 app.command()(evaluate.evaluate)
 app.command()(render.render)
 app.command()(view.view)

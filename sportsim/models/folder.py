@@ -7,12 +7,15 @@ from typing import Annotated
 import msgspec
 import safetensors
 import safetensors.torch
+import torch
 
 from sportsim.errors import SportsimError
 from sportsim.files import replace_file, replacing
 from sportsim.models.families import ModelSettings, build
+from sportsim.models.steered import HeadSettings, Steered
 from sportsim.sim.policy import Policy
 from sportsim.tracking.coverage import Coverage
+from sportsim.tracking.replays import Replays
 from sportsim.tracking.sports import get_sport
 from sportsim.versions import Versioned, read_versioned
 
@@ -34,6 +37,23 @@ class History(msgspec.Struct):
     split_by: str
     validation_loss: float | None
 
+    @classmethod
+    def of(
+        cls,
+        train: Replays,
+        steps: int,
+        seconds: float,
+        device: str,
+        processes: int = 1,
+        loss: float | None = None,
+    ) -> "History":
+        threads = torch.get_num_threads() * processes
+        hardware = (
+            f"{threads} CPU thread{'s' * (threads > 1)}" if device == "cpu" else f"{processes} {device}"
+        )
+        data = len(train), len(train.games), round(train.seconds / 60, 1), train.sources, train.split_by
+        return cls(steps, round(seconds / 60, 1), hardware, *data, loss)
+
 
 class Manifest(Versioned):
     sport: str
@@ -43,6 +63,7 @@ class Manifest(Versioned):
     weights_sha256: str
     history: History | None
     trained_on: Coverage | None
+    heads: HeadSettings | None = None  # of a fine-tuned policy, which steer `model`
 
 
 def save_policy(policy: Policy, path: str | Path, overwrite: bool = False) -> None:
@@ -55,25 +76,31 @@ def write_policy(policy: Policy, folder: Path, history: History | None = None) -
     """Write the two files into `folder`. The manifest goes last: a folder that has one is complete."""
     if policy.sport is None or policy.hz is None:
         raise SportsimError(f"{policy.name} has no sport and rate of its own, so there is nothing to save")
-    state = {name: value.detach().cpu().contiguous().clone() for name, value in policy.state_dict().items()}
-    weights = safetensors.torch.save(state)
-    settings = getattr(policy, "settings", None)
+    weights = weights_of(policy)
+    base, heads = (policy.base, policy.head_settings) if isinstance(policy, Steered) else (policy, None)
+    settings = getattr(base, "settings", None)
     manifest = Manifest(
         FORMAT,
         VERSION,
         policy.sport.name,
         policy.hz,
         settings if isinstance(settings, ModelSettings) else None,
-        sum(value.numel() for value in list(policy.parameters()) or state.values()),
+        sum(value.numel() for value in list(policy.parameters()) or policy.state_dict().values()),
         hashlib.sha256(weights).hexdigest(),
         history,
         policy.trained_on,
+        heads,
     )
     for name, content in {
         WEIGHTS: weights,
         MANIFEST: msgspec.json.encode(manifest, order="deterministic"),
     }.items():
         replace_file(folder / name, content)
+
+
+def weights_of(module: torch.nn.Module) -> bytes:
+    state = {name: value.detach().cpu().contiguous().clone() for name, value in module.state_dict().items()}
+    return safetensors.torch.save(state)
 
 
 def copy_policy(source: Path, folder: Path) -> None:
@@ -94,6 +121,8 @@ def read_policy(folder: Path, into: Policy | None = None) -> Policy:
         policy = build(manifest.model, get_sport(manifest.sport), manifest.hz)
     else:
         raise SportsimError(f"{folder} holds a model of your own; load it with load_policy(path, into=model)")
+    if manifest.heads:
+        policy = Steered(policy, manifest.heads)
     try:
         weights = (folder / WEIGHTS).read_bytes()
         if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:

@@ -41,8 +41,12 @@ class Cast:
         burn_in: int,
         steps: int,
         windows: int = 1,
+        watchers: Sequence[Policy] = (),
     ) -> "Cast":
-        """Agents that no name covers are replayed. An agent's own name outranks its group, and that "all"."""
+        """Agents that no name covers are replayed. An agent's own name outranks its group, and that "all".
+
+        `watchers` see every frame, whether or not they drive anyone.
+        """
         policies: list[Policy] = []
         codes = np.full((len(variants), len(sport.agents)), REPLAY)
         paths = []
@@ -64,6 +68,9 @@ class Cast:
                     )
                 elif driver == "caller":
                     codes[variant, agents] = CALLER
+        for watcher in watchers:
+            watcher.check_fit(sport, hz, burn_in, [])
+            policies += [watcher] * (watcher not in policies)
         return cls(tuple(policies), codes, tuple(paths))
 
     @property
@@ -81,9 +88,8 @@ class Cast:
         scripts = np.full((len(variants), steps, self.codes.shape[1], 2), np.nan, np.float32)
         for variant, agents, path in self.paths:
             scenes = np.flatnonzero(variants == variant)
-            scripts[np.ix_(scenes, np.arange(steps), np.array(agents))] = path[
-                windows[scenes] % len(path), :steps
-            ]
+            part = path[windows[scenes] % len(path), :steps]
+            scripts[np.ix_(scenes, np.arange(part.shape[1]), np.array(agents))] = part
         return scripts
 
 

@@ -32,8 +32,8 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def limited(step: Tensor, last_step: Tensor, longest: Tensor, largest_change: Tensor) -> Tensor:
     """The (B, K, 2) displacement nearest to `step` that the limits allow."""
-    return _shortened(last_step + _shortened(step - last_step, largest_change), longest)
+    return shortened(last_step + shortened(step - last_step, largest_change), longest)
 
 
-def _shortened(vectors: Tensor, longest: Tensor) -> Tensor:
+def shortened(vectors: Tensor, longest: Tensor | float) -> Tensor:
     return vectors * (longest / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)).clamp(max=1)

@@ -34,15 +34,16 @@ def normal_noise(keys: Tensor, frames: Tensor, stream: int, agents: int, size: i
 
 def scene_keys(seed: int, numbers: np.ndarray) -> np.ndarray:
     """A key for each numbered scene of a run."""
-    return split_mix(torch.tensor(_mixed(seed)), torch.from_numpy(numbers)).numpy()
+    return split_mix(torch.tensor(mixed(seed)), torch.from_numpy(numbers)).numpy()
 
 
 def seeded(device: torch.device, *seeds: int) -> torch.Generator:
     """A generator whose stream is set by all the seeds together."""
-    return torch.Generator(device).manual_seed(_mixed(*seeds))
+    return torch.Generator(device).manual_seed(mixed(*seeds))
 
 
-def _mixed(*seeds: int) -> int:
+def mixed(*seeds: int) -> int:
+    """One number from several, unlike that of any neighbouring seeds."""
     if min(seeds) < 0:
         raise SportsimError(f"a seed must not be negative, and {min(seeds)} is")
     return int(np.random.SeedSequence(seeds).generate_state(1)[0])

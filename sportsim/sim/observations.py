@@ -2,51 +2,55 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from sportsim.sim.simulator import RECENT_STEPS, Scenes, Simulator
-from sportsim.tracking.sports import BALL, GROUPS
+from sportsim.sim.scenes import RECENT_STEPS
+from sportsim.tracking.sports import BALL, GROUPS, Sport
 
 BOUND = 10.0  # no value is further from zero; only an agent far off the field reaches it
-_PER_AGENT = 2 + 2 * RECENT_STEPS + 1
+PER_AGENT = 2 + 2 * RECENT_STEPS + 1
 
 
-class Observer:
+class Observer(nn.Module):
     """Observations centred on each of A agents. Lengths are in half field widths, velocities in actions."""
 
-    def __init__(self, simulator: Simulator, agents: list[int]) -> None:
-        sport, device = simulator.sport, simulator.device
+    order: Tensor
+    centre: Tensor
+    target: Tensor
+    types: Tensor
+    scale: Tensor
+
+    def __init__(self, sport: Sport, hz: float, agents: list[int]) -> None:
+        super().__init__()
         types, everyone = sport.types, np.arange(len(sport.types))
-        self.state_size = len(types) * _PER_AGENT
+        self.state_size = len(types) * PER_AGENT
         self.size = self.state_size + 2 + len(GROUPS)
-
-        def tensor(values: np.ndarray | list) -> Tensor:
-            return torch.tensor(np.array(values), dtype=torch.float32, device=device)
-
+        scale = np.ones((len(types), PER_AGENT))
+        scale[:, :2], scale[:, 2:-1] = 2 / sport.width, hz / sport.action_scale[:, None]
         # Each sees itself, the ball, its team-mates and then its opponents.
         order = [np.lexsort((types != types[i], types != BALL, everyone != i)) for i in agents]
-        self._order = torch.tensor(np.array(order), device=device)
-        self._centre = tensor(sport.size / 2)
-        self._target = tensor((np.array(sport.target) - sport.size / 2) / (sport.width / 2))
-        self._types = tensor(np.eye(len(GROUPS))[types[agents]])
-        self._scale = torch.ones(len(types), _PER_AGENT, device=device)
-        self._scale[:, :2] = 2 / sport.width
-        self._scale[:, 2:-1] = 1 / simulator.full_action
+        self.register_buffer("order", torch.from_numpy(np.concatenate(order)), persistent=False)
+        for name, values in {
+            "centre": sport.size / 2,
+            "target": (np.array(sport.target) - sport.size / 2) / (sport.width / 2),
+            "types": np.eye(len(GROUPS))[types[agents]],
+            "scale": scale,
+        }.items():
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
 
-    def observe(self, scenes: Scenes) -> Tensor:
-        """(B, A, size)."""
-        seen = self._features(scenes)[:, self._order]
+    def forward(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
+        """(B, A, size), from those fields of `Scenes`."""
+        features = self._features(positions, present, recent)
+        seen = features.index_select(1, self.order).view(len(features), -1, *features.shape[1:])
         own = seen[:, :, 0, :2]
         seen[:, :, 1:, :2] -= own[:, :, None] * seen[:, :, 1:, -1:]
-        parts = [seen.flatten(2), self._target - own, self._types.expand(len(seen), -1, -1)]
+        parts = [seen.flatten(2), self.target - own, self.types.expand(len(seen), -1, -1)]
         return torch.cat(parts, -1).clamp_(-BOUND, BOUND)
 
-    def state(self, scenes: Scenes) -> Tensor:
+    def state(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
         """(B, state_size) everyone in the array order, with positions from the centre of the field."""
-        return self._features(scenes).flatten(1).clamp_(-BOUND, BOUND)
+        return self._features(positions, present, recent).flatten(1).clamp_(-BOUND, BOUND)
 
-    def _features(self, scenes: Scenes) -> Tensor:
-        present = scenes.present[..., None]
-        return torch.cat([scenes.positions - self._centre, scenes.recent.flatten(2), present], -1) * (
-            self._scale * present
-        )
+    def _features(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
+        present = present[..., None]
+        return torch.cat([positions - self.centre, recent.flatten(2), present], -1) * (self.scale * present)

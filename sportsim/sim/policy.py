@@ -81,6 +81,11 @@ class Policy(nn.Module):
     def name(self) -> str:
         return self.label or type(self).__name__
 
+    @property
+    def samples(self) -> bool:
+        """Whether its proposals depend on their noise."""
+        return self.noise_size > 0
+
     def start(self, given: Clip, driven: Tensor) -> State:
         """The memory before any frame. `driven` (B, K) marks the agents whose proposals will be used."""
         raise NotImplementedError

@@ -154,13 +154,14 @@ def rollout_blocks(
             copies=samples if len(variants) == 1 else 1,
             goals=None if places is None else places[rows],
         )
-        frames = []
+        frames, present = [], []
         notes: list[dict[str, torch.Tensor] | None] = []
         for _ in range(steps):
             notes.append({} if diagnostics else None)
             scenes = simulator.step(scenes, diagnostics=notes[-1])
             frames.append(scenes.positions)
-        generated = torch.stack(frames, 1).masked_fill(~scenes.attendance[:, 1:, :, None], torch.nan)
+            present.append(scenes.present)
+        generated = torch.stack(frames, 1).masked_fill(~torch.stack(present, 1)[..., None], torch.nan)
         replay[:, burn_in:] = generated.cpu().numpy()
         yield Rollout(
             Replays(windows.store, windows.rows),

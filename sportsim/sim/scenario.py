@@ -1,8 +1,9 @@
 """A scenario file: the sport, who the caller controls, who drives the rest, and the reward."""
 
+import math
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -16,6 +17,7 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    name: str = ""  # the file's by default
     description: str = ""
     sport: str = "basketball"
     replays: str | None = None  # a store, relative to the file; the sport's bundled plays by default
@@ -25,14 +27,27 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     max_cycles: Count = 40
     limits: Limits | None = None
     rewards: dict[str, float] = msgspec.field(default_factory=lambda: {"imitation": 1.0})
+    judge: str | None = None  # the policy of the `likelihood` reward
+    actions: Literal["velocity", "grid"] = "velocity"
+    rules: Literal["possession"] | None = None  # move the ball by its holder's choices, and keep score
 
     def __post_init__(self) -> None:
         if unknown := sorted(set(self.rewards) - set(TERMS)):
             raise SportsimError(f"unknown reward {unknown[0]!r}; known rewards: {', '.join(TERMS)}")
+        if not all(map(math.isfinite, self.rewards.values())):
+            raise SportsimError("the weights of rewards must be finite")
+        if "likelihood" in self.rewards and not self.judge:
+            raise SportsimError("the reward `likelihood` needs a `judge`, such as basketball/playmaker")
+        if "points" in self.rewards and not self.rules:
+            raise SportsimError('the reward `points` needs `rules = "possession"`')
+        if self.rules and (self.sport != "basketball" or self.controlled not in ("offense", ("offense",))):
+            raise SportsimError('the rules of a possession are for basketball, with `controlled = "offense"`')
 
 
-def load_scenario(source: str | Path) -> Scenario:
+def load_scenario(source: str | Path | Scenario) -> Scenario:
     """A shipped scenario by name, or a user's file. Paths in a file are relative to its folder."""
+    if isinstance(source, Scenario):
+        return source
     shipped = {file.stem: file for file in sorted(SCENARIOS.glob("*.toml"))}
     file = shipped.get(str(source), Path(source).expanduser())
     if not file.is_file():
@@ -44,6 +59,8 @@ def load_scenario(source: str | Path) -> Scenario:
 
     return msgspec.structs.replace(
         scenario,
+        name=scenario.name or file.stem,
         replays=scenario.replays and located(scenario.replays),
+        judge=scenario.judge and located(scenario.judge),
         drivers={name: located(driver) for name, driver in scenario.drivers.items()},
     )

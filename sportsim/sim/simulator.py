@@ -1,7 +1,6 @@
 """The one simulator: B scenes at once, as tensors on one device."""
 
 import copy
-from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -13,28 +12,11 @@ from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
 from sportsim.sim.dynamics import Limits, limited
 from sportsim.sim.noise import normal_noise
 from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
+from sportsim.sim.scenes import Scenes, Script, recent_steps, with_step
+from sportsim.sim.steering import Steering
 from sportsim.tracking.sports import Sport
 
 AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
-RECENT_STEPS = 4  # displacements remembered for observations
-
-
-@dataclass(frozen=True)
-class Scenes:
-    """The whole state of B scenes. Stepping makes a new one and changes nothing in this."""
-
-    positions: Tensor  # (B, K, 2), zero where absent
-    present: Tensor  # (B, K) bool
-    recent: Tensor  # (B, K, RECENT_STEPS, 2) displacements, the latest first
-    t: Tensor  # (B,) steps taken since the burn-in
-    memories: tuple[State, ...]  # one for each policy
-    # The rest is fixed for an episode. Frame s of these is s steps after the burn-in's last.
-    keys: Tensor  # (B,) from which each scene's chance follows
-    drivers: Tensor  # (B, K) codes, as in `Cast`
-    truth: Clip  # the replay; no policy is ever handed it
-    script: Tensor  # (B, S + 1, K, 2) where agents are put, NaN where their driver moves them
-    attendance: Tensor  # (B, S + 1, K) who is present
-    goals: Tensor | None  # (B, K, 2)
 
 
 class Simulator:
@@ -50,6 +32,7 @@ class Simulator:
         self.policies = [ready(policy, self.device) for policy in cast.policies]
         self.limits = limits.per_step(sport, hz, self.device) if limits else None
         self.full_action = torch.from_numpy(sport.action_scale[:, None] / np.float32(hz)).to(self.device)
+        self._only_watches = [not (cast.codes == FIRST_POLICY + i).any() for i in range(len(cast.policies))]
         self._drives_all = (
             len(cast.policies) == 1 and not cast.paths and bool((cast.codes == FIRST_POLICY).all())
         )
@@ -84,10 +67,6 @@ class Simulator:
         departs = torch.from_numpy(self.cast.departs[variants]).to(self.device)
         attendance = torch.where(departs[:, None], truth.present[:, :1], truth.present)
 
-        steps = given.positions.diff(dim=1) * (given.present[:, 1:] & given.present[:, :-1])[..., None]
-        recent = torch.nn.functional.pad(steps.flip(1).transpose(1, 2), (0, 0, 0, RECENT_STEPS))[
-            :, :, :RECENT_STEPS
-        ]
         scene_keys = torch.from_numpy(keys).to(self.device)
         memories = tuple(
             _burned_in(
@@ -95,18 +74,19 @@ class Simulator:
             )
             for code, policy in enumerate(self.policies, FIRST_POLICY)
         )
+        rows = torch.arange(len(replay) * len(truth), device=self.device).view(len(replay), -1)
+        tables = truth.positions, truth.present, script, attendance, torch.minimum(rows + 1, rows[:, -1:])
         return Scenes(
             truth.positions[:, 0],
             truth.present[:, 0],
-            recent,
-            torch.zeros(len(replay), dtype=torch.long, device=self.device),
+            recent_steps(given),
+            torch.zeros_like(scene_keys),
+            rows[:, 0],
             memories,
             scene_keys,
             drivers,
-            truth,
-            script,
-            attendance,
             None if goals is None else torch.as_tensor(goals, dtype=torch.float32, device=self.device),
+            Script(*(table.flatten(0, 1) for table in tables)),
         )
 
     @torch.no_grad()
@@ -115,13 +95,15 @@ class Simulator:
         scenes: Scenes,
         actions: Tensor | None = None,
         diagnostics: dict[str, Tensor] | None = None,
+        steering: Steering | None = None,
     ) -> Scenes:
         """One frame on. `actions` (B, K, 2), in [-1, 1], move the caller's agents.
 
         A dict passed as `diagnostics` receives the policies' own, as floats, NaN for agents they do not drive.
         """
-        t = scenes.t + 1
-        scripted, present = at_time(scenes.script, t), at_time(scenes.attendance, t)
+        t, script = scenes.t + 1, scenes.script
+        row = script.following.index_select(0, scenes.row)
+        scripted, present = script.places.index_select(0, row), script.attendance.index_select(0, row)
         free = scripted.isnan()
         step = torch.zeros_like(scripted) if actions is None else actions.clamp(-1, 1) * self.full_action
         proposed = []
@@ -129,8 +111,12 @@ class Simulator:
             zip(self.policies, scenes.memories, strict=True), FIRST_POLICY
         ):
             noise = normal_noise(scenes.keys, t, 2 * code, present.shape[1], policy.noise_size)
-            proposal, memory = policy.propose(memory, noise, scenes.goals)
             own = (scenes.drivers == code) & free[..., 0]
+            if self._only_watches[code - FIRST_POLICY]:
+                proposed.append((policy, memory, own, noise))
+                continue
+            proposer = steering if steering and steering.policy is policy else policy
+            proposal, memory = proposer.propose(memory, noise, scenes.goals)
             step = torch.where(own[..., None], proposal, step)
             if policy.sees_noise and not self._drives_all:
                 noise = normal_noise(scenes.keys, t, 2 * code + 1, *noise.shape[1:])
@@ -139,24 +125,29 @@ class Simulator:
                 for name, value in policy.diagnose(memory, scenes.goals).items():
                     mask = own.view(*own.shape, *[1] * (value.ndim - 2))
                     diagnostics[name] = torch.where(mask, value.float(), diagnostics.get(name, torch.nan))
-        if self.limits:
-            step = limited(step, scenes.recent[:, :, 0], *self.limits)
-        positions = torch.where(free, scenes.positions + step, scripted) * present[..., None]
-        moved = (positions - scenes.positions) * (present & scenes.present)[..., None]
+        positions = (
+            torch.where(free, scenes.positions + self.allowed(scenes, step), scripted) * present[..., None]
+        )
         memories = tuple(
             policy.see(memory, Frame(positions, present, own, self._drives_all), noise)
             for policy, memory, own, noise in proposed
         )
-        recent = torch.cat([moved[:, :, None], scenes.recent[:, :, :-1]], 2)
-        return replace(scenes, positions=positions, present=present, recent=recent, t=t, memories=memories)
+        recent = with_step(scenes.recent, Frame(scenes.positions, scenes.present), Frame(positions, present))
+        fixed = scenes.keys, scenes.drivers, scenes.goals, script, scenes.game
+        return Scenes(positions, present, recent, t, row, memories, *fixed)
+
+    def allowed(self, scenes: Scenes, step: Tensor) -> Tensor:
+        """What the limits leave of (B, K, 2) displacements."""
+        return limited(step, scenes.recent[:, :, 0], *self.limits) if self.limits else step
 
     def expert_actions(self, scenes: Scenes) -> Tensor:
         """(B, K, 2) the actions that lead from here to the replay's next frame, or as near as one can."""
-        t = scenes.t + 1
-        step = (at_time(scenes.truth.positions, t) - scenes.positions) * at_time(scenes.truth.present, t)[
+        script = scenes.script
+        row = script.following.index_select(0, scenes.row)
+        step = (script.truth.index_select(0, row) - scenes.positions) * script.real.index_select(0, row)[
             ..., None
         ]
-        return (step / self.full_action).clamp(-1, 1)
+        return step.div_(self.full_action).clamp_(-1, 1)
 
 
 def _burned_in(policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream: int, copies: int) -> State:
@@ -164,11 +155,6 @@ def _burned_in(policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream
     noise = normal_noise(keys[::copies, None], frames, stream, driven.shape[1], policy.noise_size)
     state = policy.burn_in(Clip(given.positions[::copies], given.present[::copies]), driven[::copies], noise)
     return repeated(state, copies) if copies > 1 else state
-
-
-def at_time(sequence: Tensor, t: Tensor) -> Tensor:
-    """Frame `t[b]` of each scene b of a (B, T, ...) sequence, or its last frame past the end."""
-    return sequence[torch.arange(len(t), device=t.device), t.clamp(max=sequence.shape[1] - 1)]
 
 
 def checked_device(name: str | torch.device) -> torch.device:

@@ -1,4 +1,4 @@
-"""Choosing where in the replays an episode begins."""
+"""Choosing where in the replays episodes begin, and reading them from there."""
 
 import numpy as np
 
@@ -16,25 +16,35 @@ class Starts:
         if not len(self._usable):
             raise SportsimError(f"no play is longer than the burn-in of {burn_in} frames at {hz:.4g} Hz")
 
-    def draw(self, rng: np.random.Generator, steps: int) -> tuple[int, int]:
-        """A play and a first frame that leave room for `steps`; if none does, the start of any play."""
+    def draw(self, keys: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each random key, a play and a first frame with room for `steps`; if none has, any play's start."""
         if self._windows is None or self._windows.length != self.burn_in + steps:
             self._windows = self.replays.windows(self.burn_in + steps, 1, self.hz)
         if not len(self._windows):
-            return int(rng.choice(self._usable)), 0
-        plays, starts = self._windows.locate(rng.integers(len(self._windows), size=1))
-        return int(plays[0]), int(starts[0])
+            return self._usable[keys % len(self._usable)], np.zeros_like(keys)
+        return self._windows.locate(keys % len(self._windows))
 
-    def read(self, play: int, start: int, column: str = "positions") -> np.ndarray:
-        """(T, K, 2) the play from frame `start` to its end."""
-        if not isinstance(play, int | np.integer) or not -len(self.lengths) <= play < len(self.lengths):
-            raise SportsimError(
-                f"there is no play {play!r}; they are numbered from 0 to {len(self.lengths) - 1}"
-            )
-        length = int(self.lengths[play])
-        if not isinstance(start, int | np.integer) or not 0 <= start < length - self.burn_in:
-            raise SportsimError(
-                f"play {play} has {length} frames, so a burn-in of {self.burn_in} from frame {start!r} leaves no step"
-            )
-        rows = self.replays.rows[[play]]
-        return resample(self.replays.store, rows, np.array([start]), length - start, self.hz, column)[0]
+    def checked(self, play: object, start: object, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """A caller's play and first frame, each one number or `count`, as (count,) arrays."""
+        given = {"play": np.asarray(play), "start": np.asarray(start)}
+        for name, values in given.items():
+            if values.dtype.kind not in "iu" or values.shape not in ((), (count,)):
+                each = f", or one for each of the {count} scenes" * (count > 1)
+                raise SportsimError(f"the option {name!r} must be a whole number{each}, not {values}")
+        plays, starts = (np.broadcast_to(values, count).astype(np.int64) for values in given.values())
+        known = len(self.lengths)
+        for play, start in zip(plays.tolist(), starts.tolist(), strict=True):
+            if not -known <= play < known:
+                raise SportsimError(f"there is no play {play}; they are numbered from 0 to {known - 1}")
+            if not 0 <= start < self.lengths[play] - self.burn_in:
+                raise SportsimError(
+                    f"play {play} has {self.lengths[play]} frames, so "
+                    f"a burn-in of {self.burn_in} from frame {start} leaves no step"
+                )
+        return plays % known, starts
+
+    def read(
+        self, plays: np.ndarray, starts: np.ndarray, frames: int, column: str = "positions"
+    ) -> np.ndarray:
+        """(B, frames, ...). Past its end, a play repeats its last frame."""
+        return resample(self.replays.store, self.replays.rows[plays], starts, frames, self.hz, column)

@@ -12,6 +12,7 @@ from sportsim.errors import SportsimError
 from sportsim.files import replace_file
 
 CHECKPOINT = "checkpoint.safetensors"
+CHECKPOINT_SECONDS = 20.0
 VERSION = "1"
 
 

@@ -1,0 +1,158 @@
+"""A scenario played in N scenes that restart one by one. Every env is a view of this."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sportsim.errors import SportsimError
+from sportsim.sim import possession
+from sportsim.sim.controls import Controls
+from sportsim.sim.moves import Move
+from sportsim.sim.observations import Observer
+from sportsim.sim.policy import Policy
+from sportsim.sim.pool import Pool
+from sportsim.sim.rewards import Term, weighted_terms
+from sportsim.sim.scenario import Scenario
+from sportsim.sim.scenes import Scenes, combined
+from sportsim.sim.simulator import Simulator
+from sportsim.sim.starts import Starts
+from sportsim.sim.steering import Steering, steer_size
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one step brought A controlled agents."""
+
+    rewards: Tensor  # (N, A)
+    terms: dict[
+        str, Tensor
+    ]  # (N, A) each part of the reward, and under rules whether there was a shot or turnover
+    terminated: np.ndarray  # (N,)
+    truncated: np.ndarray  # (N,)
+
+
+class Arena:
+    """With `steered`, that policy drives the controlled agents, and actions are the steers that it is given."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        simulator: Simulator,
+        starts: Starts,
+        rewards: Mapping[str | Term, float],
+        count: int = 1,
+        judge: Policy | None = None,
+        steered: Policy | None = None,
+    ) -> None:
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise SportsimError(f"num_envs must be a whole number from 1 up, not {count!r}")
+        self.name, self.simulator, self.starts, self.count = scenario.name, simulator, starts, int(count)
+        self.sport, self.max_cycles, self.rewards = simulator.sport, scenario.max_cycles, dict(rewards)
+        self.controlled = self.sport.select(scenario.controlled)
+        self.rules = possession.Possession(simulator) if scenario.rules else None
+        self.observer = Observer(self.sport, simulator.hz, self.controlled).to(simulator.device)
+        choices, features = (possession.CHOICES, possession.FEATURES) if self.rules else (0, 0)
+        self.controls = Controls(simulator, self.controlled, scenario.actions == "grid", choices)
+        self.observation_size = self.observer.size + features
+        self.state_size = self.observer.state_size + features * len(self.controlled)
+        self.steered = steered and simulator.policies[simulator.cast.policies.index(steered)]
+        self.action_size = steer_size(steered) if steered else self.controls.size
+        self._judge = simulator.cast.policies.index(judge) if judge else None
+        self._index = torch.tensor(self.controlled, device=simulator.device)
+        self._pool = Pool(simulator, starts, self.rules, self.count)
+        self.episodes = self._pool.episodes.copy()  # each scene's play, start, key and most steps
+        self.steps_taken = np.zeros(self.count, np.int64)
+        self._scenes: Scenes | None = None
+
+    @property
+    def scenes(self) -> Scenes:
+        if self._scenes is None:
+            raise SportsimError("call reset() first")
+        return self._scenes
+
+    def reset(
+        self, seeds: Sequence[int | None], options: Mapping[str, Any], wanted: np.ndarray | None = None
+    ) -> None:
+        """Start the wanted scenes, or all, again. The option "play" picks their play, and "start" its frame."""
+        if "start" in options and "play" not in options:
+            raise SportsimError("the option 'start' needs the option 'play'")
+        chosen = None
+        if "play" in options:
+            chosen = self.starts.checked(options["play"], options.get("start", 0), self.count)
+        if wanted is None or self._scenes is None:
+            wanted = np.ones(self.count, bool)
+            self._pool.set_steps(self.max_cycles)
+        self._pool.seed([seed if wanted[scene] else None for scene, seed in enumerate(seeds)])
+        self.restart(wanted, chosen)
+
+    def restart(self, wanted: np.ndarray, chosen: tuple[np.ndarray, np.ndarray] | None = None) -> None:
+        """Give the (N,) wanted scenes their next episodes."""
+        fresh = self._pool.take(wanted, chosen)
+        if not wanted.all():
+            fresh = restarted(self.scenes, fresh, torch.from_numpy(wanted).to(self.simulator.device))
+        self._scenes = fresh
+        self.episodes[wanted], self.steps_taken[wanted] = self._pool.episodes[wanted], 0
+
+    def step(self, actions: Tensor) -> Outcome:
+        """`actions` are (N, A, action_size). A scene that has ended must restart before its next step counts."""
+        self._scenes, rewards, terms = self.advance(self.scenes, actions)
+        self.steps_taken += 1
+        truncated = self.steps_taken >= self.episodes["steps"]
+        terminated = self._scenes.game["over"].cpu().numpy() if self.rules else np.zeros(self.count, bool)
+        return Outcome(rewards, terms, terminated, truncated & ~terminated)
+
+    @torch.no_grad()
+    def advance(self, scenes: Scenes, actions: Tensor) -> tuple[Scenes, Tensor, dict[str, Tensor]]:
+        """The step itself, a pure function: the next scenes, the rewards and their terms."""
+        if self.steered:
+            agents = self._spread(torch.ones_like(actions[:1, :, :1], dtype=torch.bool))[0]
+            after = self.simulator.step(
+                scenes, steering=Steering(self.steered, agents, self._spread(actions))
+            )
+        else:
+            velocities, choices = self.controls.read(actions)
+            if self.rules and choices is not None:
+                after = self.rules.step(scenes, self._spread(velocities), choices)
+            else:
+                after = self.simulator.step(scenes, self._spread(velocities))
+        parts = weighted_terms(Move(self.simulator, scenes, after, self._judge), self.rewards)
+        terms = {f"reward_{name}": self._picked(part) for name, part in parts.items()}
+        rewards = sum(terms.values(), actions.new_zeros(actions.shape[:2], dtype=torch.float32))
+        if self.rules:
+            terms |= {name: after.game[name][:, None].expand_as(rewards) for name in ("shot", "turnover")}
+        return after, rewards, terms
+
+    def observe(self, scenes: Scenes) -> Tensor:
+        """(N, A, observation_size)."""
+        seen = self.observer.forward(scenes.positions, scenes.present, scenes.recent)
+        return torch.cat([seen, self.rules.features(scenes.game)], -1) if self.rules else seen
+
+    def state(self, scenes: Scenes) -> Tensor:
+        """(N, state_size) the whole scene, centred on nobody."""
+        seen = self.observer.state(scenes.positions, scenes.present, scenes.recent)
+        return torch.cat([seen, self.rules.features(scenes.game).flatten(1)], -1) if self.rules else seen
+
+    def expert_actions(self, scenes: Scenes) -> Tensor:
+        """(N, A, controls.size) the actions that lead to the replay's next frame."""
+        return self.controls.write(self._picked(self.simulator.expert_actions(scenes)))
+
+    def _picked(self, values: Tensor) -> Tensor:
+        return values if len(self.controlled) == values.shape[1] else values.index_select(1, self._index)
+
+    def _spread(self, values: Tensor) -> Tensor:
+        """(N, A, F) to (N, K, F)."""
+        agents = 1 + 2 * self.sport.team_size
+        if values.shape[1] == agents:
+            return values
+        return values.new_zeros(len(values), agents, values.shape[2]).index_copy_(1, self._index, values)
+
+
+def restarted(scenes: Scenes, fresh: Scenes, wanted: Tensor) -> Scenes:
+    """The scenes, with the (N,) wanted ones taken from `fresh`."""
+    return combined(
+        lambda new, old: torch.where(wanted.view(-1, *[1] * (new.ndim - 1)), new, old), fresh, scenes
+    )

@@ -1,0 +1,158 @@
+"""Fine-tuning an imitation policy on a scenario's reward, into a policy folder."""
+
+import hashlib
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+
+from sportsim import makers
+from sportsim.errors import SportsimError
+from sportsim.extras import require
+from sportsim.models.folder import History, weights_of, write_policy
+from sportsim.models.loading import load_policy
+from sportsim.models.steered import Head, HeadSettings, Steered
+from sportsim.sim.noise import mixed
+from sportsim.sim.policy import Policy
+from sportsim.sim.rewards import term_name
+from sportsim.sim.scenario import load_scenario
+from sportsim.tracking.coverage import Coverage
+from sportsim.tracking.replays import Replays, load_replays
+from sportsim.tracking.sports import GROUPS
+from sportsim.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
+from sportsim.training.claim import CURVES, claimed
+
+if TYPE_CHECKING:
+    from stable_baselines3 import PPO
+
+FINETUNE = "finetune.toml"
+Whole = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A run's settings, which it keeps in its folder."""
+
+    description: str = ""
+    caveats: str = ""  # for the policy's card
+    scenario: str
+    policy: str
+    steps: Whole = 300_000  # of one agent, rounded up to whole batches
+    warm_up: Whole = 10_000  # the first steps, which train the critic alone
+    anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = (
+        0.05  # the weight of the KL from the imitation policy
+    )
+    num_envs: Annotated[int, msgspec.Meta(ge=1)] = 64
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
+
+
+def finetune(
+    scenario: str | Path,
+    policy: str | Path | Policy,
+    out: str | Path,
+    *,
+    replays: Replays | str | Path | None = None,
+    callback: Any = None,
+    ppo: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    **settings: Any,
+) -> "PPO":
+    """Fine-tune `policy` with PPO on the training split, save it in `out`, and give the SB3 model.
+
+    `settings` are those of `Finetuning`, and any argument of an env. `callback` and `ppo` go to SB3.
+    An unfinished run in `out` is resumed.
+    """
+    require("stable_baselines3", "rl")
+    from stable_baselines3.common.logger import configure
+    from stable_baselines3.common.vec_env import VecMonitor
+
+    from sportsim.adapters.sb3 import SportsVecEnv
+    from sportsim.training import ppo as steering
+
+    out, chosen = Path(out), load_scenario(scenario)
+    start = load_policy(policy, sport=chosen.sport)
+    run = _run_settings(str(scenario), start.name, settings)
+    base = start.base if isinstance(start, Steered) else start
+    if base.sport is None or base.hz is None:
+        raise SportsimError(f"{start.name} is a fixed rule; start from a trained policy, such as playmaker")
+    if chosen.rules:
+        raise SportsimError(
+            "no zoo policy makes a holder's choices; train on this scenario with sportsim.sb3_env"
+        )
+    train = load_replays((chosen.replays or f"demo-{chosen.sport}") if replays is None else replays).split(
+        "train"
+    )
+    if not len(train):
+        raise SportsimError("the replays have no play in their training split")
+    env_settings = {name: value for name, value in settings.items() if name not in run.__struct_fields__}
+    arena = makers.arena(chosen, run.num_envs, replays=train, steered=base, **env_settings)
+    groups = list(dict.fromkeys(GROUPS[kind] for kind in arena.sport.types[arena.controlled]))
+    tuned, head = _with_heads(start, base, groups)
+    identity = _identity([run, chosen, env_settings, ppo, train.digest, start])
+
+    with claimed(out / FINETUNE, run, identity, overwrite):
+        saved = (
+            load_checkpoint(out / CHECKPOINT) if (out / CHECKPOINT).exists() else {"steps": 0, "seconds": 0}
+        )
+        seed = mixed(run.seed, saved["steps"])  # a resumed run must not replay the first one's episodes
+        options = {"seed": seed, "device": arena.simulator.device, **(ppo or {})}
+        env, width = VecMonitor(SportsVecEnv(arena)), tuned.head_settings.width
+        model = steering.steering_ppo(env, head, arena.sport.team_size, width, run.anchor, **options)
+        if "weights" in saved:
+            model.policy.load_state_dict(saved["weights"])
+            model.policy.optimizer.load_state_dict(saved["optimiser"])
+        model.num_timesteps, began = saved["steps"], time.monotonic() - saved["seconds"]
+        model.set_logger(configure(str(out / CURVES), ["tensorboard"]))
+
+        def save() -> None:
+            state = {"weights": model.policy.state_dict(), "optimiser": model.policy.optimizer.state_dict()}
+            at = {"identity": identity, "steps": model.num_timesteps, "seconds": time.monotonic() - began}
+            save_checkpoint(state | at, out / CHECKPOINT)
+
+        schedule = steering.Schedule(run.warm_up, save, lambda done: progress(done, run.steps))
+        theirs = model._init_callback(callback)  # a callback, a list of them or a function, as `learn` takes
+        model.learn(max(0, run.steps - saved["steps"]), [schedule, theirs], reset_num_timesteps=False)
+        for group in groups:
+            steering.copy_weights(steering.actor_parameters(model), list(tuned.heads[group].parameters()))
+        tuned.trained_on = Coverage.of(train) | (start.trained_on or Coverage())
+        history = History.of(train, model.num_timesteps, time.monotonic() - began, model.device.type)
+        write_policy(tuned, out, history)
+        (out / CHECKPOINT).unlink(missing_ok=True)
+    return model
+
+
+def _run_settings(scenario: str, policy: str, settings: Mapping[str, Any]) -> Finetuning:
+    ours = {name: value for name, value in settings.items() if name in Finetuning.__struct_fields__}
+    try:
+        return msgspec.convert({"scenario": scenario, "policy": policy, **ours}, Finetuning)
+    except msgspec.ValidationError as error:
+        raise SportsimError(f"bad fine-tuning setting: {error}") from error
+
+
+def _with_heads(start: Policy, base: Policy, groups: list[str]) -> tuple[Steered, Head | None]:
+    """`start` with a head for each of the groups too, and the head, if it has one, that they learn on from."""
+    earlier = dict(start.heads.items()) if isinstance(start, Steered) else {}
+    tuned = Steered(base, msgspec.convert({"groups": sorted({*earlier, *groups})}, HeadSettings))
+    for group, head in earlier.items():
+        tuned.heads[group].load_state_dict(head.state_dict())
+    heads = [earlier.get(group) for group in groups]
+    if len({head and weights_of(head) for head in heads}) > 1:
+        raise SportsimError(
+            f"{start.name} steers {' and '.join(groups)} differently, so fine-tune one at a time"
+        )
+    return tuned, heads[0] if isinstance(heads[0], Head) else None
+
+
+def _identity(parts: list[Any]) -> str:
+    """A hash of all that a resumed run must share with its beginning."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Policy):
+            return hashlib.sha256(weights_of(value)).hexdigest()
+        if isinstance(value, Mapping):
+            return sorted([term_name(key), plain(item)] for key, item in value.items())
+        return term_name(value) if callable(value) else value
+
+    return hashlib.sha256(msgspec.json.encode([plain(part) for part in parts], enc_hook=str)).hexdigest()
