@@ -1,0 +1,130 @@
+"""Reading a survey platform's answers into the votes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from sportsim.errors import SportsimError
+from sportsim.study.folder import Choice, Group, Study, open_study
+from sportsim.study.sheets import read_sheet
+from sportsim.study.survey import ITEM, items
+from sportsim.study.votes import SURVEY, Judge, Vote, Votes
+from sportsim.tracking.splits import canonical_id
+
+T = TypeVar("T")
+JUDGE_COLUMNS = ("judge", "participant", "participantid", "workerid", "respondentid", "responseid")
+CHOICES: dict[str, Choice] = {"left": "left", "tie": "tie", "right": "right"}
+GROUPS: dict[str, Group] = {"expert": "expert", "nonexpert": "non-expert"}
+
+
+class Answer(NamedTuple):
+    line: int
+    judge: str
+    group: str
+    item: str
+    choice: str
+
+
+class Added(NamedTuple):
+    votes: int
+    judges: int
+    repeats: int  # already stored, and counted once
+    blanks: int
+
+
+def add_answers(
+    study: Study | str | Path, file: str | Path, *, group: str | None = None, judge_column: str | None = None
+) -> Added:
+    """Store all of a file's answers, or none. `group` is that of any judge whose group the file omits."""
+    study, file = open_study(study), Path(file).expanduser()
+    trials = {item: trial for trial, item in items(study).items()}
+    answers = list(_answers(file, (_plain(judge_column),) if judge_column else JUDGE_COLUMNS))
+    given = [answer for answer in answers if answer.choice]
+    if not given:
+        raise SportsimError(f"{file} holds no answers")
+    known: dict[str, tuple[Judge, dict[int, Vote]]] = {}
+    new = 0
+    with Votes(study) as votes, votes.together():
+        for answer in given:
+            where = f"{file}, line {answer.line}"
+            if answer.item not in trials:
+                raise SportsimError(f"{where}: {answer.item[:40]!r} is not an item of this study")
+            if not (judge_id := answer.judge and canonical_id(answer.judge)):
+                raise SportsimError(f"{where}: the judge is missing")
+            if judge_id not in known:
+                judge = votes.judge(judge_id, SURVEY)
+                judge = judge or votes.join(answer.judge, _group(answer.group or group, where), judge_id)
+                known[judge_id] = judge, votes.of(judge)
+            judge, earlier = known[judge_id]
+            if answer.group and _group(answer.group, where) != judge.group:
+                raise SportsimError(f"{where}: judge {answer.judge!r} is already in the group {judge.group}")
+            vote = Vote(judge.number, *trials[answer.item], _one_of(CHOICES, answer.choice, "answer", where))
+            if vote.pair not in earlier:
+                votes.cast(vote)
+                earlier[vote.pair], new = vote, new + 1
+            elif earlier[vote.pair].sign != vote.sign:
+                raise SportsimError(
+                    f"{where}: judge {answer.judge!r} already answered that pair differently; "
+                    "remove the answer, or give a different person a different id"
+                )
+    return Added(new, len(known), len(given) - new, len(answers) - len(given))
+
+
+def _answers(file: Path, judge_columns: tuple[str, ...]) -> Iterator[Answer]:
+    """From a row for each answer, or from a row for each judge with a column for each item."""
+
+    def is_header(cells: list[str]) -> bool:
+        names = set(map(_plain, cells))
+        return bool(names & set(judge_columns)) and ({"item", "choice"} <= names or any(map(_item, cells)))
+
+    sheet = read_sheet(file, is_header)
+    if not sheet:
+        raise SportsimError(
+            f"{file} needs a header with judge, item and choice, or with judge and the items' ids; "
+            "--judge-column names another column for the judge"
+        )
+    (_, header), *rows = sheet
+    names = [_plain(cell) for cell in header]
+    judge = next(name for name in judge_columns if name in names)
+    for name in (judge, "group", "item", "choice"):
+        if names.count(name) > 1:
+            raise SportsimError(f"{file} has more than one {name} column")
+    # Qualtrics writes three rows of headings, and the last is its own.
+    rows = rows[
+        max((i + 1 for i, row in enumerate(rows[:2]) if row[1][0].startswith('{"ImportId"')), default=0) :
+    ]
+    columns = {i: item for i, cell in enumerate(header) if (item := _item(cell))}
+    for line, cells in rows:
+        if any(cells[len(header) :]):
+            raise SportsimError(f"{file}, line {line}: there are more cells than the header has")
+        row = dict(zip(names, cells, strict=False))
+        who = line, row.get(judge, ""), row.get("group", "")
+        if {"item", "choice"} <= set(names):
+            yield Answer(*who, _item(row.get("item", "")) or row.get("item", ""), row.get("choice", ""))
+        else:  # the items of the other forms are empty, and no one skipped them
+            yield from (Answer(*who, item, cells[i]) for i, item in columns.items() if any(cells[i : i + 1]))
+
+
+def _plain(text: str) -> str:
+    """Without letter case, spaces, punctuation, or Mechanical Turk's prefixes."""
+    return re.sub(r"^(input|answer)\.|[\W_]", "", text.casefold())
+
+
+def _item(text: str) -> str | None:
+    found = re.search(ITEM, text.casefold())
+    return found[0] if found else None
+
+
+def _group(text: str | None, where: str) -> Group:
+    if not text:
+        raise SportsimError(f"{where}: the judge's group is missing; add a group column, or pass --group")
+    return _one_of(GROUPS, text, "group", where)
+
+
+def _one_of(known: Mapping[str, T], text: str, what: str, where: str) -> T:
+    if _plain(text) not in known:
+        raise SportsimError(
+            f"{where}: the {what} {text[:40]!r} is not one of {', '.join(map(str, known.values()))}"
+        )
+    return known[_plain(text)]

@@ -1,0 +1,183 @@
+"""Making a study's folder from policies and plays."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from sportsim.errors import SportsimError
+from sportsim.evaluation.held_out import choose_plays
+from sportsim.files import check_free, replacing
+from sportsim.models.loading import load_policy
+from sportsim.sim.policy import Policy
+from sportsim.study.cases import as_shown, candidates, continuations, draw_cases, scrambled
+from sportsim.study.clips import Camera, make_alike, write_clip
+from sportsim.study.folder import (
+    CLIPS,
+    FORMAT,
+    KEY,
+    REAL,
+    SCRAMBLED,
+    VERSION,
+    VOTES,
+    Case,
+    Key,
+    Pair,
+    Study,
+    open_study,
+)
+from sportsim.study.presets import design_of
+from sportsim.study.votes import Votes
+from sportsim.tracking.replays import Replays, load_replays
+from sportsim.tracking.windows import Windows
+
+Progress = Callable[[str, float, float], None]
+
+
+def build_study(
+    sources: Sequence[str | Path | Policy],
+    replays: Replays | str | Path,
+    out: str | Path,
+    *,
+    preset: str = "zheng",
+    cases: int | None = None,
+    burn_in: int | None = None,
+    steps: int | None = None,
+    drive: Sequence[str] | None = None,
+    all_pairs: bool = False,
+    same_cases: bool = False,
+    checks: int = 0,
+    split: str | None = None,
+    width: int = 960,
+    seed: int = 0,
+    device: str = "cpu",
+    overwrite: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Study:
+    """Set the first of `sources` against each of the others. A source is a policy, or "replay" for real play.
+
+    Each comparison has cases of its own. With `same_cases` they share them, so a judge sees the first
+    source's clips again and again, and may learn to know them.
+    """
+    out, replays = Path(out).expanduser(), load_replays(replays)
+    _check_target(out, overwrite)
+    design = design_of(preset, cases=cases, burn_in=burn_in, steps=steps, drive=drive or None)
+    sport, (names, policies) = replays.sport, _load(sources, replays.sport.name)
+    hz = next((policy.hz for policy in policies.values() if policy.hz), sport.hz)
+    for policy in policies.values():
+        policy.check_fit(sport, hz, design.burn_in, candidates(sport, design))
+    camera = Camera(sport, hz, design.burn_in, width)
+
+    comparisons = list(combinations(names, 2))[: None if all_pairs else len(names) - 1]
+    pairs = _pairs(comparisons, design.cases, same_cases, checks)
+    chosen, rng = choose_plays(replays, split, policies), np.random.default_rng(seed)
+    length = design.burn_in + design.steps
+    # Windows never overlap, or one case's opening would show how another really went on.
+    windows, needed = chosen.replays.windows(length, length, hz), 1 + max(pair.case for pair in pairs)
+    drawn = list(draw_cases(windows, design, needed, rng).items())
+    if len(drawn) < needed:
+        raise SportsimError(
+            f"the study needs {needed} cases of {length} frames, and {chosen.split} plays hold {len(drawn)}; "
+            "lower --cases, share them between comparisons with --same-cases, or use --split all"
+        )
+    notes = chosen.notes
+    if (plays := len({case.play for _, case in drawn})) < needed:
+        notes.append(f"The {needed} cases come from only {plays} plays, so they are not fully independent.")
+    tracks = _tracks(pairs, policies, windows, drawn, design.burn_in, rng, device)
+
+    key = Key(
+        format=FORMAT,
+        version=VERSION,
+        secret=secrets.token_hex(32),
+        sport=sport.name,
+        replays=chosen.replays.digest,
+        preset=preset,
+        seed=seed,
+        hz=hz,
+        burn_in=design.burn_in,
+        steps=design.steps,
+        cases=[case for _, case in drawn],
+        pairs=pairs,
+        notes=notes,
+    )
+    with replacing(out, overwrite, KEY) as draft:
+        _write(Study(draft, key), tracks, camera, progress)
+        _check_target(out, overwrite)
+    return Study(out.resolve(), key)
+
+
+def _check_target(out: Path, overwrite: bool) -> None:
+    check_free(out, overwrite, KEY)
+    if (out / VOTES).exists():
+        with Votes(open_study(out)) as votes:
+            if count := len(votes.all()):
+                raise SportsimError(
+                    f"{out} holds {count} votes, which are never overwritten; choose another path"
+                )
+
+
+def _load(sources: Sequence[str | Path | Policy], sport: str) -> tuple[list[str], dict[str, Policy]]:
+    """Every source's name, and the policies among them."""
+    loaded = [None if source == REAL else load_policy(source, sport=sport) for source in sources]
+    names = [REAL if policy is None else policy.name for policy in loaded]
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise SportsimError(
+            f"a study needs two or more sources, each named once; it was given {', '.join(names)}"
+        )
+    return names, {name: policy for name, policy in zip(names, loaded, strict=True) if policy is not None}
+
+
+def _pairs(comparisons: list[tuple[str, str]], cases: int, same_cases: bool, checks: int) -> list[Pair]:
+    """The questions, with clips named at random."""
+    asked = [
+        (case if same_cases else case * len(comparisons) + turn, sources, False)
+        for turn, sources in enumerate(comparisons)
+        for case in range(cases)
+    ]
+    used = len({case for case, *_ in asked})
+    asked += [(used + check, (REAL, SCRAMBLED), True) for check in range(checks)]
+    names = {(case, source): secrets.token_hex(8) for case, sources, _ in asked for source in sources}
+    return [Pair(case, (a, b), (names[case, a], names[case, b]), check) for case, (a, b), check in asked]
+
+
+def _tracks(
+    pairs: list[Pair],
+    policies: dict[str, Policy],
+    windows: Windows,
+    drawn: list[tuple[int, Case]],
+    burn_in: int,
+    rng: np.random.Generator,
+    device: str,
+) -> dict[str, np.ndarray]:
+    """What each clip shows, by its name."""
+    real = windows.read(np.array([number for number, _ in drawn]))
+    made = {(case, REAL): track for case, track in enumerate(real)}
+    for name, policy in policies.items():
+        own = sorted({pair.case for pair in pairs if name in pair.sources})
+        rolled = continuations(
+            policy, windows, [drawn[i] for i in own], burn_in, int(rng.integers(2**31)), device
+        )
+        made |= {(case, name): track for case, track in zip(own, rolled, strict=True)}
+    for case in (pair.case for pair in pairs if pair.check):
+        made[case, SCRAMBLED] = scrambled(real[case], burn_in, windows.store.sport, rng)
+    return {
+        clip: as_shown(made[pair.case, source], real[pair.case], drawn[pair.case][1], burn_in)
+        for pair in pairs
+        for source, clip in zip(pair.sources, pair.clips, strict=True)
+    }
+
+
+def _write(study: Study, tracks: dict[str, np.ndarray], camera: Camera, progress: Progress) -> None:
+    (study.path / CLIPS).mkdir()
+    moving = {clip: study.key.cases[pair.case].moving for pair in study.key.pairs for clip in pair.clips}
+    # In the order of their random names, so that the order of the files on disk says nothing.
+    for done, clip in enumerate(sorted(tracks)):
+        progress("filming", done, len(tracks))
+        marked = moving[clip][0] if len(moving[clip]) == 1 else None
+        write_clip(study.clip(clip), camera.pictures(tracks[clip], marked))
+    make_alike([study.clip(clip) for clip in sorted(tracks)])
+    (study.path / KEY).touch(0o600)
+    (study.path / KEY).write_bytes(msgspec.json.format(msgspec.json.encode(study.key)))

@@ -1,0 +1,80 @@
+"""Drawing cases by seed, and what each source makes of them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from sportsim.errors import SportsimError
+from sportsim.sim.policy import Policy
+from sportsim.sim.rollouts import Rollout, rollout_blocks
+from sportsim.study.folder import Case
+from sportsim.study.presets import Design
+from sportsim.tracking.sports import Sport
+from sportsim.tracking.windows import Windows
+
+
+def candidates(sport: Sport, design: Design) -> list[int]:
+    """The agents that a policy may be asked to drive."""
+    return sport.select(design.drive) or [i for i in sport.select("offense") if i not in sport.keepers]
+
+
+def draw_cases(windows: Windows, design: Design, count: int, rng: np.random.Generator) -> dict[int, Case]:
+    """Up to `count` cases, by window number. Nothing counts but the draw, and who is tracked."""
+    return dict(islice(_cases(windows, design, rng), count))
+
+
+def _cases(windows: Windows, design: Design, rng: np.random.Generator) -> Iterator[tuple[int, Case]]:
+    able = np.array(candidates(windows.store.sport, design))
+    shuffled = rng.permutation(len(windows))
+    plays, starts = windows.locate(shuffled)
+    # Every play has a turn before any has a second, and a long play has no better chance than a short one.
+    by_play = np.argsort(plays, kind="stable")
+    turns = np.arange(len(plays)) - windows.first[plays[by_play]]
+    for i in by_play[np.lexsort((rng.permutation(len(windows.rows))[plays[by_play]], turns))]:
+        tracked = able[np.isfinite(windows.read(shuffled[[i]])[0][:, able]).all((0, 2))]
+        if len(tracked):
+            moving = able if design.drive else rng.choice(tracked, 1)
+            yield int(shuffled[i]), Case(int(windows.rows[plays[i]]), int(starts[i]), moving.tolist())
+
+
+def continuations(
+    policy: Policy, windows: Windows, cases: Sequence[tuple[int, Case]], burn_in: int, seed: int, device: str
+) -> np.ndarray:
+    """(cases, T, K, 2) one sample of each. The policy sees the others as they really moved."""
+    agents = windows.store.sport.agents
+    casts = sorted({tuple(case.moving) for _, case in cases})
+    blocks = rollout_blocks(
+        windows,
+        [{agents[i]: policy for i in cast} for cast in casts],
+        burn_in=burn_in,
+        seed=seed,
+        numbers=np.array([number for number, _ in cases]),
+        choice=np.array([[casts.index(tuple(case.moving))] for _, case in cases]),
+        device=device,
+    )
+    result = Rollout.join(list(blocks))
+    if result.broken.any():  # to leave those cases out would flatter it
+        raise SportsimError(
+            f"{policy.name} gave positions that are not finite in {result.broken.sum()} cases"
+        )
+    return result.positions[:, 0]
+
+
+def scrambled(real: np.ndarray, burn_in: int, sport: Sport, rng: np.random.Generator) -> np.ndarray:
+    """(T, K, 2) the wrong answer of an attention check: agents that leap about the field."""
+    leaps = rng.uniform(0.05, 0.95, real[burn_in:].shape) * sport.size
+    return np.concatenate([real[:burn_in], leaps.astype(np.float32)])
+
+
+def as_shown(track: np.ndarray, real: np.ndarray, case: Case, burn_in: int) -> np.ndarray:
+    """(T, K, 2) a source's `track` with all but the moving agents held still after the burn-in.
+
+    If the others moved on, they would follow only the real clip's players. And only real tracking loses
+    and finds players, so a moving agent is hidden in every source whenever it is in the real play.
+    """
+    shown = real.copy()
+    shown[burn_in:] = real[burn_in - 1]
+    hidden = np.isnan(real[burn_in:] + real[burn_in - 1])
+    shown[burn_in:, case.moving] = np.where(hidden, np.nan, track[burn_in:])[:, case.moving]
+    return shown

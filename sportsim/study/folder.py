@@ -1,0 +1,87 @@
+"""A study's folder: the key that says which clip is whose, the clips, and the votes."""
+
+import hmac
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from sportsim.versions import Versioned, read_versioned
+
+FORMAT, VERSION = "sportsim-study", 1
+KEY, CLIPS, VOTES = "study.json", "clips", "votes.sqlite"
+REAL, SCRAMBLED = "replay", "scrambled"  # the sources that are not policies
+
+Group = Literal["expert", "non-expert"]
+Choice = Literal["left", "tie", "right"]
+
+
+class Case(msgspec.Struct, frozen=True):
+    """An opening, which the clips of a pair share."""
+
+    play: int  # its row in the store
+    start: int  # its first frame there, at the study's rate
+    moving: list[int]  # the agents that move on after the burn-in
+
+
+class Pair(msgspec.Struct, frozen=True):
+    """One question. An attention check's first source is the right answer."""
+
+    case: int
+    sources: tuple[str, str]
+    clips: tuple[str, str]
+    check: bool = False
+
+
+class Key(Versioned):
+    """All that is known of a study. No judge may see it."""
+
+    secret: str  # behind every shuffle and public id; the seed would not do, as it can be guessed
+    sport: str
+    replays: str  # the digest of the plays that the cases were drawn from
+    preset: str
+    seed: int
+    hz: float
+    burn_in: int
+    steps: int
+    cases: list[Case]
+    pairs: list[Pair]
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    path: Path
+    key: Key
+
+    @property
+    def comparisons(self) -> dict[tuple[str, str], list[int]]:
+        """The numbers of the pairs that set each two sources against each other."""
+        found: dict[tuple[str, str], list[int]] = {}
+        for number, pair in enumerate(self.key.pairs):
+            if not pair.check:
+                found.setdefault(pair.sources, []).append(number)
+        return found
+
+    @property
+    def checks(self) -> list[int]:
+        return [number for number, pair in enumerate(self.key.pairs) if pair.check]
+
+    @property
+    def invitation(self) -> str:
+        return self.code("invitation")
+
+    def clip(self, name: str) -> Path:
+        return self.path / CLIPS / f"{name}.mp4"
+
+    def code(self, *parts: object) -> str:
+        """32 hex digits that always follow from `parts`, and tell nothing to someone without the key."""
+        return hmac.digest(self.key.secret.encode(), msgspec.json.encode(parts), "sha256")[:16].hex()
+
+
+def open_study(source: str | Path | Study) -> Study:
+    if isinstance(source, Study):
+        return source
+    path = Path(source).expanduser().resolve()
+    return Study(path, read_versioned(path / KEY, Key, FORMAT, VERSION, "a study"))

@@ -1,0 +1,65 @@
+"""Clips and a sheet for an outside survey platform. Nothing in them gives a source away."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from sportsim.errors import SportsimError
+from sportsim.files import replacing
+from sportsim.study.folder import CLIPS, Study, open_study
+from sportsim.study.schedule import Trial, schedule
+from sportsim.study.sheets import write_sheet
+from sportsim.study.wording import QUESTION, instructions
+
+SHEET = "survey-sheet.csv"
+COLUMNS = ("form", "order", "item", "video", "question", "judge", "group", "choice")
+INSTRUCTIONS = "instructions.txt"
+ITEM = r"q[0-9a-f]{12}"  # the letter stops a spreadsheet from reading an id as a number
+
+
+def items(study: Study) -> dict[Trial, str]:
+    """The id of each pair, each way round."""
+    trials = (Trial(pair, flipped) for pair in range(len(study.key.pairs)) for flipped in (False, True))
+    return {trial: f"q{study.code('item', *trial)[:12]}" for trial in trials}
+
+
+def export_survey(
+    study: Study | str | Path,
+    out: str | Path,
+    *,
+    forms: int = 2,
+    overwrite: bool = False,
+    progress: Callable[[str, float, float], None] = lambda *_: None,
+) -> None:
+    """Write `forms` orders of the questions; each judge should be given one.
+
+    A video holds both clips of a pair, since a platform cannot keep two in step.
+    """
+    from sportsim.study.clips import make_alike, side_by_side, write_clip
+
+    study, out = open_study(study), Path(out).expanduser()
+    if forms < 2 or forms % 2:
+        raise SportsimError(f"forms must be even, so that each has its mirror image, not {forms}")
+    if overwrite and out.is_dir() and (added := _not_ours(out)):
+        raise SportsimError(
+            f"{out} holds {added[0].name}, which would be lost; move it, or choose another path"
+        )
+    ids = items(study)
+    rows = [
+        (form + 1, place + 1, ids[trial], f"{CLIPS}/{ids[trial]}.mp4", QUESTION, "", "", "")
+        for form in range(forms)
+        for place, trial in enumerate(schedule(study, "survey", form))
+    ]
+    with replacing(out, overwrite, SHEET) as draft:
+        (draft / CLIPS).mkdir()
+        videos = {draft / CLIPS / f"{item}.mp4": trial for trial, item in ids.items()}
+        for done, video in enumerate(sorted(videos)):
+            progress("joining clips", done, len(videos))
+            write_clip(video, side_by_side(*map(study.clip, videos[video].clips(study))))
+        make_alike(sorted(videos))
+        write_sheet(draft / SHEET, [COLUMNS, *rows])
+        text = [QUESTION, *instructions(study), "Answer Left, Tie or Right."]
+        (draft / INSTRUCTIONS).write_text("\n\n".join(text) + "\n", "utf-8")
+
+
+def _not_ours(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.name not in (SHEET, CLIPS, INSTRUCTIONS)]
