@@ -5,6 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from sportsim.tracking.recording import Recording
+from sportsim.tracking.units import METRES
 
 HIGHEST_HOLD = 8.5  # ft; above this the ball is in flight, whoever stands under it
 SWITCH_SECONDS = 0.6  # of clear control by the other team, before the ball has changed hands
@@ -14,10 +15,11 @@ def control_evidence(recording: Recording) -> np.ndarray:
     """(N,) from 1, the first team clearly has the ball, to -1, the second has; 0 when it is free."""
     sport, positions = recording.sport, recording.positions
     offsets = positions[:, 1:] - positions[:, :1]
-    nearest = np.hypot(offsets[..., 0], offsets[..., 1]).reshape(-1, 2, sport.team_size).min(-1)
+    distances = np.hypot(offsets[..., 0], offsets[..., 1]).reshape(-1, 2, sport.team_size)
+    nearest = np.fmin.reduce(distances, axis=-1, initial=sport.length)
     held = nearest.min(-1) < sport.reach
     if recording.ball_height is not None:
-        held &= recording.ball_height < HIGHEST_HOLD
+        held &= ~(recording.ball_height >= HIGHEST_HOLD * (METRES["ft"] / METRES[sport.unit]))
     return held * np.clip((nearest[:, 1] - nearest[:, 0]) / (sport.reach / 2), -1, 1)
 
 
@@ -33,10 +35,25 @@ def team_in_control(evidence: np.ndarray, hz: float) -> np.ndarray:
     return (lead[decided[np.searchsorted(decided, np.arange(len(lead)))]] < 0).astype(int)
 
 
-def first_team_attacks_zero(recording: Recording, frames: np.ndarray) -> bool:
-    """Whether `teams[0]` attacks x = 0 in the frames of a (N,) mask.
+def last_in_control(evidence: np.ndarray, hz: float) -> np.ndarray:
+    """(N,) as `team_in_control`, but a free ball stays with the team that held it last; -1 if none ever does."""
+    control = team_in_control(evidence, hz)
+    held = evidence * (1 - 2 * control) > 0
+    if not held.any():
+        return np.full(len(evidence), -1)
+    return control[np.maximum.accumulate(np.where(held, np.arange(len(held)), held.argmax()))]
+
+
+def first_team_attacks_zero(recording: Recording, frames: np.ndarray | slice) -> bool:
+    """Whether `teams[0]` attacks x = 0 in those frames.
 
     With the ball or without it, a team stands nearer the goal it defends than its opponents do.
     """
     x = recording.positions[frames, 1:, 0].reshape(-1, 2, recording.sport.team_size)
-    return bool(x[:, 0].mean() > x[:, 1].mean())
+    return bool(np.nanmean(x[:, 0]) > np.nanmean(x[:, 1]))
+
+
+def whole_play(recording: Recording) -> tuple[int, int, int, bool]:
+    """The arguments of `Recording.play` for a clip that is kept whole, under the team with more of the ball."""
+    offense = int(control_evidence(recording).sum() < 0)
+    return 0, len(recording.time), offense, first_team_attacks_zero(recording, slice(None)) == (offense == 0)

@@ -14,7 +14,7 @@ class Coverage(msgspec.Struct):
     """A set of play: whole games, stretches of games' clocks, and plays known by their positions alone."""
 
     games: set[str] = set()
-    spans: dict[str, list[tuple[float, float]]] = {}  # noqa: RUF012; "game/period" to (start, end) clocks
+    spans: dict[str, list[tuple[float, float]]] = {}  # "game/period" to (start, end) clocks
     fingerprints: set[int] = set()
 
     @classmethod
@@ -26,6 +26,15 @@ class Coverage(msgspec.Struct):
                 coverage.games.add(canonical_id(game))
             else:
                 coverage._note(game, period, start, end, fingerprint)
+        return coverage
+
+    @classmethod
+    def claimed_by(cls, replays: Replays) -> "Coverage":
+        """What `claim` would hold after being given these plays."""
+        coverage = cls()
+        for identity in _identities(replays):
+            coverage._note(*identity)
+            coverage.fingerprints.add(identity[-1])
         return coverage
 
     def __or__(self, other: "Coverage") -> "Coverage":

@@ -1,28 +1,30 @@
 """From tracking files to a replay store."""
 
+import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
+from pathlib import Path
+from typing import Any
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
 from sportsim.tracking.coverage import Coverage
-from sportsim.tracking.cutting import Cuts, cut_possessions
+from sportsim.tracking.cutting import Cuts
+from sportsim.tracking.drafts import drafting
+from sportsim.tracking.inputs import find_inputs
 from sportsim.tracking.play import Play
-from sportsim.tracking.readers.archives import is_archive, members
-from sportsim.tracking.readers.scoring import read_scoring
-from sportsim.tracking.readers.sportvu import read_sportvu
-from sportsim.tracking.sports import BASKETBALL
-from sportsim.tracking.store import BENCHMARKS, MANIFEST, StoreWriter
+from sportsim.tracking.readers.options import Options
+from sportsim.tracking.reading import Reading, read_all
+from sportsim.tracking.replays import Replays
+from sportsim.tracking.sports import BASKETBALL, get_sport
+from sportsim.tracking.store import BENCHMARKS, MANIFEST, StoreWriter, open_store
 
-FORMATS = {".json": "sportvu", ".txt": "scoring"}
 DUPLICATE = "already stored"
 
 
 @dataclass
 class ImportSummary:
-    plays: int = 0
+    plays: int = 0  # those that are new
     kept_seconds: float = 0.0
     dropped_seconds: Counter[str] = field(default_factory=Counter)
     empty: list[str] = field(default_factory=list)  # files that are sound but hold no tracking
@@ -30,91 +32,81 @@ class ImportSummary:
     benchmarks: Counter[str] = field(default_factory=Counter)  # how many published plays each has
 
 
+class NoPlays(SportsimError):
+    """An import gave nothing, so nothing was written."""
+
+    summary: ImportSummary
+
+
 def import_files(
-    paths: Sequence[str | Path],
+    sources: Any,
     out: str | Path,
     *,
-    format: str | None = None,
+    add: bool = False,
     overwrite: bool = False,
+    workers: int = 1,
     progress: Callable[[str, int, int], None] = lambda name, done, total: None,
+    **options: Any,
 ) -> ImportSummary:
-    """Read files, archives and folders into a new store. A bad file is skipped and listed in the summary."""
-    if format not in (None, *FORMATS.values()):
-        raise SportsimError(f"unknown format {format!r}; known formats: {', '.join(FORMATS.values())}")
-    inputs = _expand([Path(path) for path in paths])
-    with replacing(Path(out), overwrite, MANIFEST) as draft:
-        job = _Import(draft, format)
-        for done, path in enumerate(inputs):
-            for name in job.read(path):
-                progress(name, done, len(inputs))
+    """Cut tracking into possessions, and write them as a store or, with `add`, add them to one.
+
+    A source, or each of several, is a file, an archive, a folder, a DataFrame or a kloppy `TrackingDataset`.
+    A bad one is skipped and listed in the summary. `options` are the fields of `Options`. With more than one
+    of `workers`, a script must call this under `if __name__ == "__main__":`.
+    """
+    stated, out = Options(**options), Path(out).expanduser()
+    if add and overwrite:
+        raise SportsimError("either add to a store (--add) or overwrite it (--overwrite), not both")
+    several = isinstance(sources, list | tuple | set) or hasattr(sources, "__next__")
+    inputs = find_inputs(sources if several else [sources], vendors=stated.format in (None, "vendor"))
+    if not (add or overwrite) and (out / MANIFEST).exists():
+        raise SportsimError(
+            f"{out} already exists; add to it (--add), overwrite it (--overwrite), or choose another"
+        )
+    with drafting(out, overwrite or (add and out.is_dir())) as draft:
+        before = Replays.of(open_store(out)) if add and (out / MANIFEST).exists() else None
+        job = _Import(draft, before, stated.sport)
+        for done, reading in read_all(inputs, stated, workers):
+            progress(reading.name, done, len(inputs))
+            job.take(reading)
         progress("finishing", len(inputs), len(inputs))
         return job.finish()
 
 
-def _expand(paths: list[Path]) -> list[Path]:
-    found: list[Path] = []
-    for path in paths:
-        inside = sorted(p for p in path.rglob("*") if _is_tracking(p.relative_to(path)) or is_archive(p))
-        found += inside or [path]
-    return found
-
-
-def _is_tracking(name: PurePath) -> bool:
-    return name.suffix.lower() in FORMATS and not name.name.startswith(".")
-
-
 class _Import:
-    def __init__(self, folder: Path, format: str | None) -> None:
-        self.folder, self.format = folder, format
+    def __init__(self, folder: Path, before: Replays | None, sport: str | None) -> None:
+        self.folder, self.before = folder, before
         self.summary = ImportSummary()
-        self.writer = StoreWriter(folder, BASKETBALL)
+        self.writer = StoreWriter(folder, get_sport(sport)) if sport else None
         self.stored = Coverage()
+        if before is not None:
+            self.writer, self.stored = (
+                StoreWriter.from_copy(folder, before.store),
+                Coverage.claimed_by(before),
+            )
         # Scoring plays wait until the end, so that a whole game's copy, at three times the rate, wins.
         self.waiting = Cuts()
-        self.published: dict[str, dict[tuple[str, str], tuple[str, Play]]] = {}
+        self.published: dict[str, dict[tuple[str, int], Play]] = {}
 
-    def read(self, path: Path) -> Iterator[str]:
-        """Take in one input, yielding the name of each file as work on it starts."""
-        yield path.name
-        found = False
-        for name, data in self._members(path):
-            found = True
-            yield name.name
-            try:
-                self._read_member(name, data, path)
-            except SportsimError as error:
-                self.summary.failed.append(f"{path}{f' ({name})' if is_archive(path) else ''}: {error}")
-        if not found and not any(line.startswith(f"{path}:") for line in self.summary.failed):
-            self.summary.empty.append(str(path))
-
-    def _members(self, path: Path) -> Iterator[tuple[PurePath, bytes]]:
-        try:
-            if path.is_dir():
-                raise SportsimError("has no .json or .txt files and no archives")
-            yield from (m for m in members(path) if not is_archive(path) or _is_tracking(m[0]))
-        except (SportsimError, OSError) as error:
-            self.summary.failed.append(f"{path}: {getattr(error, 'strerror', None) or error}")
-
-    def _read_member(self, name: PurePath, data: bytes, path: Path) -> None:
-        format = self.format or FORMATS.get(name.suffix.lower())
-        if not data or data.isspace():
-            raise SportsimError("is empty")
-        if format == "sportvu":
-            recording = read_sportvu(data)
-            if recording is None:
-                self.summary.empty.append(str(path))
-            else:
-                self._store(cut_possessions(recording))
-        elif format == "scoring":
-            play = read_scoring(data, name)
-            self.waiting.keep(play)
-            if (split := name.parent.name.lower()) in ("train", "test"):
-                benchmark = name.parent.parent.name.strip(".") or "published"
-                self.published.setdefault(benchmark, {})[split, name.name] = (split, play)
+    def take(self, reading: Reading) -> None:
+        cuts = reading.cuts
+        if cuts.plays:
+            self.writer = self.writer or StoreWriter(self.folder, cuts.plays[0].sport)
+        if reading.error:
+            self.summary.failed.append(f"{reading.name}: {reading.error}")
+        elif not cuts.plays and not cuts.dropped:
+            self.summary.empty.append(reading.name)
+        elif cuts.plays and self.writer and cuts.plays[0].sport != self.writer.sport:
+            sports = f"is {cuts.plays[0].sport.name}, but the store is {self.writer.sport.name}"
+            self.summary.failed.append(f"{reading.name}: {sports}")
+        elif reading.scoring:
+            path, play = reading.scoring
+            self.waiting.extend(cuts)
+            if (split := path.parent.name.lower()) in ("train", "test"):
+                benchmark = path.parent.parent.name.replace("\\", "_").strip(".") or "published"
+                self.published.setdefault(benchmark, {})[split, play.fingerprint] = play
         else:
-            raise SportsimError(
-                f"is of no known format; name one with --format ({', '.join(FORMATS.values())})"
-            )
+            self._store(cuts)
 
     def _store(self, cuts: Cuts) -> None:
         new = Cuts(dropped=cuts.dropped)
@@ -122,8 +114,9 @@ class _Import:
             parts = self.stored.claim(play)
             new.drop(DUPLICATE, (len(play) - sum(map(len, parts))) / play.hz)
             for part in parts:
-                new.keep(part)
-        self.writer.add(new.plays)
+                (new.plays.append if len(part) == len(play) else new.keep)(part)
+        if self.writer:
+            self.writer.add(new.plays)
         self.summary.plays += len(new.plays)
         self.summary.kept_seconds += sum(play.seconds for play in new.plays)
         self.summary.dropped_seconds.update(new.dropped)
@@ -133,19 +126,30 @@ class _Import:
         self.waiting.plays.sort(key=_game_order)
         self._store(self.waiting)
         summary = self.summary
-        if not summary.plays:
+        if not self.writer or not (summary.plays or summary.dropped_seconds[DUPLICATE]):
             causes = summary.failed + [f"{path}: holds no tracking" for path in summary.empty]
-            causes += [f"{s:.0f} s dropped: {reason}" for reason, s in summary.dropped_seconds.items()]
+            causes += [f"{s:.1f} s dropped: {reason}" for reason, s in summary.dropped_seconds.items()]
             more = f"; and {len(causes) - 3} more" if len(causes) > 3 else ""
-            raise SportsimError(f"no plays were found: {'; '.join(causes[:3])}{more}")
+            error = NoPlays(f"no plays were found: {'; '.join(causes[:3]) or 'nothing was given'}{more}")
+            error.summary = summary
+            raise error
         self.writer.finish()
-        for benchmark, found in self.published.items():
-            splits, plays = zip(*sorted(found.values(), key=lambda pair: _game_order(pair[1])), strict=True)
-            writer = StoreWriter(self.folder / BENCHMARKS / benchmark, BASKETBALL)
-            writer.add(plays, splits)
-            writer.finish("publisher")
-            summary.benchmarks[benchmark] = len(plays)
+        self._write_benchmarks()
         return summary
+
+    def _write_benchmarks(self) -> None:
+        for name, earlier in self.before.benchmarks.items() if self.before is not None else []:
+            if name in self.published:
+                splits = earlier.column("split").to_pylist()
+                self.published[name] |= {(s, p.fingerprint): p for s, p in zip(splits, earlier, strict=True)}
+            else:
+                shutil.copytree(str(earlier.store.path), self.folder / BENCHMARKS / name)
+        for name, found in self.published.items():
+            order = sorted(found, key=lambda key: _game_order(found[key]))
+            writer = StoreWriter(self.folder / BENCHMARKS / name, BASKETBALL)
+            writer.add([found[key] for key in order], [split for split, _ in order])
+            writer.finish("publisher")
+            self.summary.benchmarks[name] = len(order)
 
 
 def _game_order(play: Play) -> tuple[str, int, float, int]:

@@ -1,7 +1,9 @@
 """One possession, in the array convention."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,7 +21,7 @@ class Play:
     hz: float
     positions: np.ndarray  # (T, K, 2) float32, NaN where an agent is absent
     ball_height: np.ndarray | None = None  # (T,)
-    clock: np.ndarray | None = None  # (T,) seconds left in the period
+    clock: np.ndarray | None = None  # (T,) seconds left in the period; negative in added time
     shot_clock: np.ndarray | None = None  # (T,) NaN while it is off
     game_id: str | None = None
     date: str | None = None
@@ -62,8 +64,9 @@ class Play:
         """Who and when, such as 'LAC v GSW, period 2, 1:50'."""
         parts = [f"{self.offense_name} v {self.defense_name}"] if self.offense_name else []
         if self.period is not None and self.clock is not None:
-            minutes, seconds = divmod(int(self.clock[frame]), 60)
-            parts.append(f"period {self.period}, {minutes}:{seconds:02d}")
+            minutes, seconds = divmod(int(abs(self.clock[frame])), 60)
+            added = "+" if self.clock[frame] < 0 else ""
+            parts.append(f"period {self.period}, {added}{minutes}:{seconds:02d}")
         return ", ".join(parts) or f"{self.source or self.sport.name} play"
 
 
@@ -71,3 +74,8 @@ def runs(mask: np.ndarray) -> list[tuple[int, int]]:
     """The (start, stop) of each stretch of True in a (T,) mask."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def between(breaks: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The (start, stop) of each piece, where `breaks[i]` parts frame i from frame i + 1."""
+    return pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(breaks) + 1])

@@ -18,6 +18,10 @@ class Team:
 class Player:
     name: str = ""
     jersey: str = ""
+    keeper: bool = False
+
+
+NOBODY = ""  # the id of a place that no player takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +42,18 @@ class Recording:
     date: str | None = None
     teams: tuple[Team, Team] | None = None
     roster: dict[Id, Player] = field(default_factory=dict)
+    alive: np.ndarray | None = None  # (N,) bool: the source's word on whether the ball is in play
+    possession: np.ndarray | None = None  # (N,) its word on which team has the ball: 0, 1, or -1 for none
+    absences: bool = False  # whether a missing player may be off camera or sent off, and so costs no frame
 
     def play(self, start: int, stop: int, offense: int, attacks_zero: bool) -> Play:
         """Those frames in the array convention, with team number `offense` attacking."""
         order = np.arange(self.ids.shape[1])
         order[1:] = np.roll(order[1:], offense * self.sport.team_size)
         positions = self.positions[start:stop, order]
-        ids = tuple(self.ids[start, order].tolist())
+        seen = ~np.isnan(positions[..., 0]).all(0)
+        listed = self.ids[start, order].tolist()
+        ids = tuple(i if there else NOBODY for i, there in zip(listed, seen, strict=True))
         players = [self.roster.get(i, Player()) for i in ids]
         attack, defense = (self.teams[offense], self.teams[1 - offense]) if self.teams else (None, None)
 
@@ -67,7 +76,11 @@ class Recording:
             offense_name=attack.name if attack else None,
             defense_name=defense.name if defense else None,
             player_ids=ids,
-            player_names=tuple(p.name for p in players) if self.roster else None,
-            jerseys=tuple(p.jersey for p in players) if self.roster else None,
+            player_names=_if_any(tuple(p.name for p in players)),
+            jerseys=_if_any(tuple(p.jersey for p in players)),
             source=self.source,
         )
+
+
+def _if_any(labels: tuple[str, ...]) -> tuple[str, ...] | None:
+    return labels if any(labels) else None

@@ -15,6 +15,7 @@ from sportsim.errors import SportsimError
 from sportsim.files import replacing
 from sportsim.tracking.arrays import plays_from_arrays
 from sportsim.tracking.play import Id, Play
+from sportsim.tracking.public import fetched_store, public_sets
 from sportsim.tracking.splits import SPLITS, canonical_id
 from sportsim.tracking.sports import SPORTS, Sport, get_sport
 from sportsim.tracking.store import BENCHMARKS, MANIFEST, Store, StoreWriter, open_store, store_in_memory
@@ -180,9 +181,13 @@ def _is_several(value: object) -> bool:
 
 
 def load_replays(source: "str | Path | Replays") -> Replays:
-    """Open a store by its path, or the bundled synthetic plays by a name such as "demo-basketball"."""
+    """Open a store by its path, bundled plays such as "demo-basketball", or a fetched set such as "sportvu"."""
     if isinstance(source, Replays):
         return source
     if source in [f"demo-{sport}" for sport in SPORTS]:
         source = str(files("sportsim.bundled") / str(source))
+    elif isinstance(source, str) and not Path(source, MANIFEST).exists() and source in public_sets():
+        if not fetched_store(source).exists():
+            raise SportsimError(f"{source} has not been fetched; run: sportsim fetch {source}")
+        source = fetched_store(source)
     return Replays.of(open_store(Path(source).expanduser()))

@@ -28,8 +28,8 @@ def assign_splits(game_ids: Sequence[str | None], fingerprints: np.ndarray) -> t
     if set(by_game.values()) == set(SPLITS):
         own = zip(game_ids, by_play.tolist(), strict=True)
         return [split if game is None else by_game[game] for game, split in own], "game"
-    if set(by_play) != set(SPLITS):
-        # So few plays that chance left a split empty: deal them out instead.
+    if min(np.count_nonzero(by_play == split) for split in SPLITS) < len(by_play) / len(_BUCKETS) / 2:
+        # So few plays that chance left a split with under half its share: deal them out instead.
         deal = np.array(["test", "train", "validation", *["train"] * 7])
         by_play = deal[np.unique(fingerprints, return_inverse=True)[1] % len(deal)]
     return by_play.tolist(), "possession"

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -137,6 +138,16 @@ class StoreWriter:
         for name in FRAME_FIELDS:
             (folder / f"{name}.npy").write_bytes(self._header(name))
 
+    @classmethod
+    def from_copy(cls, folder: Path, store: Store) -> "StoreWriter":
+        """A writer that already holds the plays of a store on disk."""
+        assert store.path is not None
+        writer = cls(folder, store.sport)
+        for name in FRAME_FIELDS:
+            shutil.copyfile(store.path / f"{name}.npy", folder / f"{name}.npy")
+        writer._frames, writer._batches = len(store.frames["positions"]), store.index.to_batches()
+        return writer
+
     def add(self, plays: Sequence[Play], splits: Sequence[str] | None = None) -> None:
         rows = []
         for i, play in enumerate(plays):
@@ -161,7 +172,9 @@ class StoreWriter:
                 writer.write_table(index)
             _sync(sink)
         manifest = _Manifest(FORMAT, VERSION, self.sport.name, split_by)
-        (self.folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        with (self.folder / MANIFEST).open("wb") as sink:
+            sink.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+            _sync(sink)
 
     def _header(self, name: str) -> bytes:
         # NumPy pads a header so that its length stays the same as the first axis grows.

@@ -68,7 +68,7 @@ def read_sportvu(data: bytes) -> Recording | None:
         raise SportsimError("is not a SportVU log (it must name one home team and one visitor)")
     home, visitor = {side.teamid: Team(side.teamid, side.abbreviation) for side in sides}.values()
     listed = {player.playerid: player for side in sides for player in side.players}
-    frames, ids, coordinates = _frames(heads, rows, (int(home.id), int(visitor.id)))
+    frames, ids, coordinates = arrange_frames(heads, rows, (int(home.id), int(visitor.id)))
     return Recording(
         BASKETBALL,
         HZ,
@@ -105,7 +105,7 @@ def _decode(moments: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(heads), np.concatenate(rows).reshape(-1, 5)
 
 
-def _frames(
+def arrange_frames(
     heads: np.ndarray, rows: np.ndarray, teams: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each frame's head, (N, K) ids and (N, K, 3) coordinates, NaN for a ball or team not wholly there."""

@@ -1,0 +1,88 @@
+"""Which of a table's columns holds what."""
+
+import re
+from collections.abc import Mapping
+
+from sportsim.errors import SportsimError
+
+# The names that each role goes by, best first, in lower case and without punctuation.
+ROLES = {
+    "frame": "frame frameid frameidx framenum framenumber frameno frameindex",
+    "time": "time t timestamp timeseconds times seconds timems timestampms unixms wallclock datetime",
+    "rate": "hz framerate fps",
+    "game": "gameid matchid game match",
+    "play": "play playid sequence sequenceid clip clipid",
+    "period": "period periodid quarter half",
+    "team": "teamid team teamname side club",
+    "player": "playerid player agentid agent objectid trackid id jersey jerseynumber shirtnumber playername name",
+    "x": "x xloc locx posx xpos positionx xposition xcoord",
+    "y": "y yloc locy posy ypos positiony yposition ycoord",
+    "z": "z zloc locz posz zpos positionz zposition zcoord radius",
+    "ball_x": "ballx xball",
+    "ball_y": "bally yball",
+    "ball_z": "ballz zball ballheight",
+    "is_ball": "isball",
+    "keeper": "isgoalkeeper iskeeper goalkeeper keeper",
+    "name": "playername name",
+    "jersey": "jersey jerseynumber jerseyno shirtnumber",
+    "possession": "teampossession possessionteam possessionteamid ballowningteamid ballowningteam possession",
+    "alive": "ballstatus ballstate ballinplay inplay alive",
+    "clock": "gameclock clock",
+    "shot_clock": "shotclock",
+}
+_UNIT = re.compile(r"\s*[(\[][^)\]]{1,12}[)\]]$")
+_AXIS = re.compile(r"(?:(.+?)[ _.-]|(.+\d))([xy])|([xy])[ _.-](.+)", re.IGNORECASE)
+_MEMBER = re.compile(r"(.+)[ _.-]([^ _.-]+)|(\D+)(\d+)")
+
+
+def plain(name: str) -> str:
+    """`Time (s)` is `time`, and `Player ID` is `playerid`."""
+    return re.sub(r"[\W_]", "", _UNIT.sub("", name.strip()).casefold())
+
+
+def find_roles(names: list[str], stated: Mapping[str, str] | None) -> dict[str, str]:
+    """The column of each role that has one."""
+    stated, roles = stated or {}, {}
+    by_plain: dict[str, list[str]] = {}
+    for name in names:
+        by_plain.setdefault(plain(name), []).append(name)
+    for role, name in stated.items():
+        if role not in ROLES:
+            raise SportsimError(f"unknown role {role!r} for a column; choose from {', '.join(ROLES)}")
+        found = [name] if name in names else by_plain.get(plain(name), [])
+        if name and len(found) != 1:
+            raise SportsimError(f"has no column {name!r}; {listing(names)}")
+        roles |= {role: found[0]} if name else {}
+    taken = set(roles.values())
+    for role in (role for role in ROLES if role not in stated):
+        free = (
+            [name for name in by_plain.get(alias, []) if name not in taken] for alias in ROLES[role].split()
+        )
+        found = next(filter(None, free), [])
+        if len(found) > 1:
+            raise SportsimError(f"has both {found[0]!r} and {found[1]!r}; choose with --column {role}=NAME")
+        roles |= {role: found[0]} if found else {}
+    return roles
+
+
+def wide_players(names: list[str], roles: dict[str, str]) -> dict[tuple[str, str], tuple[str, str]]:
+    """The x and y columns of each (team, player), from names such as `home_7_x` or `x_home_7`."""
+    axes: dict[str, dict[str, str]] = {}
+    for name in names:
+        if name not in roles.values() and (found := _AXIS.fullmatch(_UNIT.sub("", name.strip()))):
+            who, axis = found[1] or found[2] or found[5], found[3] or found[4]
+            axes.setdefault(who.casefold(), {})[axis.lower()] = name
+    return {
+        (member[1] or member[3], member[2] or member[4]): (pair["x"], pair["y"])
+        for who, pair in axes.items()
+        if len(pair) == 2 and (member := _MEMBER.fullmatch(who))
+    }
+
+
+def missing(what: str, role: str, names: list[str]) -> SportsimError:
+    return SportsimError(f"has no column for {what}; name it with --column {role}=NAME; {listing(names)}")
+
+
+def listing(names: list[str], most: int = 40) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"its columns are {', '.join(name[:40] for name in names[:most])}{more}"

@@ -1,0 +1,83 @@
+"""Knowing a file's format, and turning it into plays."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from sportsim.errors import SportsimError
+from sportsim.tracking.cutting import Cuts, cut_possessions
+from sportsim.tracking.play import Play
+from sportsim.tracking.readers.any_table import read_any_table
+from sportsim.tracking.readers.array_files import read_npy, read_npz
+from sportsim.tracking.readers.clips import array_format, read_scenes, read_stats, read_stats_soccer
+from sportsim.tracking.readers.columns import find_roles
+from sportsim.tracking.readers.delimited import read_delimited
+from sportsim.tracking.readers.exported import is_exported, read_exported
+from sportsim.tracking.readers.options import Options
+from sportsim.tracking.readers.pickles import read_pickled_arrays
+from sportsim.tracking.readers.sportvu import read_sportvu
+from sportsim.tracking.readers.sportvu_table import is_sportvu_table, read_sportvu_table
+from sportsim.tracking.readers.table import Table
+from sportsim.tracking.recording import Recording
+
+# What is looked at in folders and archives.
+SUFFIXES = ".json .jsonl .txt .csv .tsv .parquet .npy .npz .pkl .pickle .xml .dat".split()  # noqa: SIM905
+_PARQUET, _NPY, _ZIP = b"PAR1", b"\x93NUMPY", b"PK\x03\x04"
+_SCORING_ROW = re.compile(
+    rb'(?:^|[\r\n])[ "]*-?\d[-+\de.,;|\t "]+(?:BALL|PLAYER)[",;|\t ]*[\r\n]', re.IGNORECASE
+)
+
+
+def recognise(name: PurePath, data: bytes) -> str:
+    """One of the FORMATS, or "array" for a file whose shape will tell."""
+    head, suffix = data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip(), name.suffix.lower()
+    if suffix == ".xlsx":
+        raise SportsimError("is an Excel workbook; save it as CSV UTF-8")
+    if data.startswith((_NPY, _ZIP)) or suffix in (".npy", ".npz"):
+        return "array"
+    if data.startswith(b"\x80") or suffix in (".pkl", ".pickle"):
+        return "stats-soccer"
+    if head.startswith(b"{") or suffix == ".json":
+        return "sportvu"
+    if head.startswith(b"<"):
+        raise SportsimError("is XML or a web page, and of no known format")
+    return "scoring" if _SCORING_ROW.search(head) and b"team" not in head.lower() else "table"
+
+
+def read_plays(format: str, name: PurePath, data: bytes, options: Options) -> Cuts:
+    """The plays in a file of any format but Scoring and the vendors'."""
+    if format == "sportvu" and data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+        return cut_all([read_sportvu(data)])
+    if format == "sportvu" and name.suffix.lower() == ".json":
+        raise SportsimError("is not a SportVU log (it is not JSON in UTF-8)")
+    if format in ("table", "sportvu"):
+        parquet = data.startswith(_PARQUET) or name.suffix.lower() == ".parquet"
+        return read_table(Table.from_parquet(data) if parquet else read_delimited(data), options)
+    if format == "stats-soccer":
+        return keep_all(read_stats_soccer(read_pickled_arrays(data), options))
+    if format == "vendor":
+        raise SportsimError("does not start as any vendor's file does")
+    array = read_npz(data) if data.startswith(_ZIP) else read_npy(data)
+    format = array_format(array) if format == "array" else format
+    return keep_all(read_stats(array, options) if format == "stats" else read_scenes(array, format, options))
+
+
+def read_table(table: Table, options: Options) -> Cuts:
+    if is_exported(table):
+        return Cuts(read_exported(table))
+    roles = find_roles(table.names, options.columns)
+    return cut_all((read_sportvu_table if is_sportvu_table(roles) else read_any_table)(table, roles, options))
+
+
+def cut_all(recordings: Iterable[Recording | None]) -> Cuts:
+    cuts = Cuts()
+    for recording in filter(None, recordings):
+        cuts.extend(cut_possessions(recording))
+    return cuts
+
+
+def keep_all(plays: Iterable[Play]) -> Cuts:
+    cuts = Cuts()
+    for play in plays:
+        cuts.keep(play)
+    return cuts
