@@ -11,6 +11,7 @@ from sportsim.render.viewer import jobs, keys
 from sportsim.render.viewer.app import App
 from sportsim.render.viewer.session import Session
 from sportsim.render.viewer.stage import Stage
+from sportsim.tracking.replays import Replays
 from sportsim.tracking.sports import SPORTS
 
 
@@ -53,6 +54,14 @@ def test_the_mouse_acts_on_what_is_drawn_under_it(opened, watch, sides):
     np.testing.assert_allclose(session.takes[0].orders[12].goals[4], (70, 50), atol=1e-3)
     drag(app, (100, 330), (320, 300))
     assert session.at == pytest.approx(29 / 2)
+
+
+@pytest.mark.parametrize("sport", SPORTS.values(), ids=SPORTS)
+def test_a_click_on_the_timeline_brings_the_end_of_its_bar_there(opened, watch, lanes, sport):
+    app = opened(watch("replay", replays=Replays.from_arrays([lanes(sport)], sport, sport.hz)))
+    drag(app, (500, 330), (500, 330))
+    white = np.flatnonzero((pixels(app.stage.draw(app.session))[:, 330] > 200).all(-1))
+    assert abs(white[-1] - 503) <= 1 and (np.diff(white) == 1).all()
 
 
 def test_every_command_is_listed_on_screen():

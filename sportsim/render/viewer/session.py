@@ -44,6 +44,7 @@ class Session:
         self.playlist = Playlist(replays, self.hz, burn_in, split)
         self.speed, self.direction = 1.0, (0, 0)
         self.layers = {"plans"}  # of "fan", "ghost" and "plans"
+        self.pilot: int | None = None  # whom `direction` steers
         self.fan: Fan | None = None
         self.version = 0  # counts the changes that void what was being simulated
         self.open(self.playlist.numbers[0] if play is None else play)
@@ -164,7 +165,7 @@ class Session:
 
     def _hand_over(self, frame: int) -> None:
         self.handover = self.changed_at = frame
-        self.pilot: int | None = None
+        self.pilot = None
         self.takes = tuple(
             Take.of(side, self.real, self.playlist.burn_in, frame, self._key(number))
             for number, side in enumerate(self.sides)

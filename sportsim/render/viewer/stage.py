@@ -20,8 +20,8 @@ from sportsim.tracking.scene import Scene, interpolate
 from sportsim.tracking.sports import Sport
 
 Drag = tuple[int, np.ndarray]  # a player, and the place that he is being dragged to
-_PAIR_WIDTH = 620  # of each field of two, with its margin, in points
-_MARGIN = 14  # round a field, in its own points
+_PAIR_WIDTH = 626  # of each field of two, with its margin, in points
+_MARGINS = (34, 14)  # beside and above a field, in its own points; goals stand outside the lines
 
 
 class _LayeredPainter(Painter):
@@ -37,13 +37,15 @@ class _LayeredPainter(Painter):
 class Stage:
     def __init__(self, sport: Sport, sides: int, width: int) -> None:
         self.page = Layout(sport, width)
+        captions = Captions(pygame.Surface((0, 0)), self.page)
+        self._timeline = captions.left, captions.right
         self._painter = _LayeredPainter(sport, width)
         self.offsets = [np.zeros(2)]  # of each side's own frame, in pixels
         if sides == 2:
             share = _PAIR_WIDTH * self.page.point / _field_area(self.page).width
             self._painter = _LayeredPainter(sport, round(width * share))
             centre = np.array(_field_area(self.layout).center)
-            self.offsets = [np.round(np.array([x, 330]) * self.page.point - centre) for x in (325, 955)]
+            self.offsets = [np.round(np.array([x, 330]) * self.page.point - centre) for x in (324, 956)]
 
     @property
     def layout(self) -> Layout:
@@ -69,8 +71,7 @@ class Stage:
         return bool(abs(pixel[1] / self.page.point - TIMELINE) < 16)
 
     def share_of_timeline(self, pixel: np.ndarray) -> float:
-        left = self.page.pixels(np.zeros(2))[0]
-        return float((pixel[0] - left) / (self.page.width - 2 * left))
+        return float(np.interp(pixel[0], self._timeline, (0, 1)))
 
     def draw(self, session: Session, drag: Drag | None = None, whole: bool = True) -> pygame.Surface:
         """A fan that need not be `whole` is drawn over several calls."""
@@ -78,8 +79,7 @@ class Stage:
         surface = pictures[0] if len(pictures) == 1 else self._pair(session, pictures)
         for side, take in enumerate(session.takes):
             self._inset(surface, session, side, take)
-        left, point = self.page.pixels(np.zeros(2))[0], self.page.point
-        x = left + (self.page.width - 2 * left) * session.shown / session.real.last
+        x, point = float(np.interp(session.shown, (0, session.real.last), self._timeline)), self.page.point
         overlays.ring(WHITE, 8 * point, 8 * point).draw(surface, x, TIMELINE * point)
         return surface
 
@@ -133,7 +133,7 @@ class Stage:
             top = min(field.bottom, (TIMELINE - 12) * point - card.height)
             surface.blit(card, card.get_rect(midtop=(field.centerx, top)))
         else:
-            room = field.inflate(-56 * point, -56 * point)
+            room = field.inflate([-2 * (side + 14) * point for side in _MARGINS])
             far = _now(take, session.shown)[focus, 0] > 0.64 * session.sport.length
             surface.blit(card, (room.left if far else room.right - card.width, room.top))
 
@@ -145,7 +145,7 @@ def player_name(session: Session, player: int) -> str:
 
 def _field_area(layout: Layout) -> pygame.Rect:
     first, last = layout.pixels(np.array([(0, 0), layout.sport.size]))
-    return pygame.Rect(*first, *(last - first)).inflate([2 * _MARGIN * layout.point] * 2)
+    return pygame.Rect(*first, *(last - first)).inflate([2 * side * layout.point for side in _MARGINS])
 
 
 def _now(take: Take, at: float) -> np.ndarray:
