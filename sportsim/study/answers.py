@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 from sportsim.errors import SportsimError
 from sportsim.study.folder import Choice, Group, Study, open_study
@@ -50,7 +51,7 @@ def add_answers(
             where = f"{file}, line {answer.line}"
             if answer.item not in trials:
                 raise SportsimError(f"{where}: {answer.item[:40]!r} is not an item of this study")
-            if not (judge_id := answer.judge and canonical_id(answer.judge)):
+            if not (judge_id := canonical_id(" ".join(normalize("NFKC", answer.judge).split()))):
                 raise SportsimError(f"{where}: the judge is missing")
             if judge_id not in known:
                 judge = votes.judge(judge_id, SURVEY)
@@ -94,7 +95,7 @@ def _answers(file: Path, judge_columns: tuple[str, ...]) -> Iterator[Answer]:
     rows = rows[
         max((i + 1 for i, row in enumerate(rows[:2]) if row[1][0].startswith('{"ImportId"')), default=0) :
     ]
-    columns = {i: item for i, cell in enumerate(header) if (item := _item(cell))}
+    columns = [_item(cell) for cell in header]
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise SportsimError(f"{file}, line {line}: there are more cells than the header has")
@@ -102,8 +103,15 @@ def _answers(file: Path, judge_columns: tuple[str, ...]) -> Iterator[Answer]:
         who = line, row.get(judge, ""), row.get("group", "")
         if {"item", "choice"} <= set(names):
             yield Answer(*who, _item(row.get("item", "")) or row.get("item", ""), row.get("choice", ""))
-        else:  # the items of the other forms are empty, and no one skipped them
-            yield from (Answer(*who, item, cells[i]) for i, item in columns.items() if any(cells[i : i + 1]))
+            continue
+        for heading, item, cell in zip(header, columns, cells, strict=False):
+            if item and cell:  # the items of other forms are empty, and nobody skipped them
+                yield Answer(*who, item, cell)
+            elif cell.casefold() in CHOICES:
+                raise SportsimError(
+                    f"{file}, line {line}: the column {heading[:40]!r} holds an answer but names no item; "
+                    "put the item's id in its heading, or remove it"
+                )
 
 
 def _plain(text: str) -> str:

@@ -80,8 +80,9 @@ def build_study(
     drawn = list(draw_cases(windows, design, needed, rng).items())
     if len(drawn) < needed:
         raise SportsimError(
-            f"the study needs {needed} cases of {length} frames, and {chosen.split} plays hold {len(drawn)}; "
-            "lower --cases, share them between comparisons with --same-cases, or use --split all"
+            f"the study needs {needed} cases of {length} frames, and the plays have {len(drawn)} "
+            f"(--split {chosen.split}); lower --cases or --steps, or use more plays"
+            + (", or share cases with --same-cases" if len(comparisons) > 1 and not same_cases else "")
         )
     notes = chosen.notes
     if (plays := len({case.play for _, case in drawn})) < needed:

@@ -15,13 +15,13 @@ from sportsim.render.export import _frame, _write_mp4
 from sportsim.render.fields import backdrop
 from sportsim.render.painter import Painter
 from sportsim.render.sprites import FINE, Sprite, from_rgba
-from sportsim.render.style import INK
+from sportsim.render.style import WHITE
 from sportsim.tracking.scene import Scene, interpolate
 from sportsim.tracking.sports import Sport
 
 FPS = 25
 MARGIN = 44  # points beyond each end of the timeline
-HALO = (255, 214, 10)
+HALO = (176, 38, 255)  # no agent or field has this colour
 _BOX_HEADER = 8  # bytes: an MP4 box's length and its kind
 _EPOCH = 946_684_800  # the start of 2000, since a zip file cannot hold 1970
 
@@ -55,7 +55,7 @@ def _halo(radius: float) -> Sprite:
     half = int(np.ceil(2 * radius)) * FINE
     y, x = (np.mgrid[-half:half, -half:half] + 0.5) / (radius * FINE)
     off_ring = np.abs(np.hypot(x, y) - 1.5)[..., None]
-    return Sprite(from_rgba(np.dstack([np.where(off_ring < 0.2, HALO, INK), 255 * (off_ring < 0.32)])))
+    return Sprite(from_rgba(np.dstack([np.where(off_ring < 0.2, HALO, WHITE), 255 * (off_ring < 0.32)])))
 
 
 def write_clip(path: Path, pictures: Iterable[np.ndarray]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from sportsim.errors import SportsimError
 from sportsim.files import replacing
 from sportsim.study.folder import Study, open_study
 from sportsim.study.results import GroupResults, Results, results_of
@@ -84,7 +85,9 @@ def save_votes(
     study: Study | str | Path, out: str | Path, *, allowed_failures: int = 0, overwrite: bool = False
 ) -> None:
     """Write a CSV file with a row for each vote. It names the sources, so it is not for judges."""
-    study = open_study(study)
+    study, out = open_study(study), Path(out).expanduser()
+    if out.suffix.lower() != ".csv":  # which also keeps it off the study's own files
+        raise SportsimError(f"the votes are written as CSV; end {out} with .csv")
     with Votes(study) as database:
         votes, joined = database.all(), database.judges()
     judges = {judge.number: judge for judge in results_of(study, joined, votes, allowed_failures).judges}
@@ -103,5 +106,5 @@ def save_votes(
         rows.append(
             (*who, *shown, vote.choice, preferred, vote.seconds, vote.replays, vote.at, judge.comment)
         )
-    with replacing(Path(out).expanduser(), overwrite) as draft:
+    with replacing(out, overwrite) as draft:
         write_sheet(draft, rows)

@@ -155,7 +155,7 @@ class Exploding(Velocity):
         (["replay", "replay"], {}, "each named once"),
         (["velocity", "replay"], {"preset": "best"}, "choose from zheng, team"),
         (["velocity", "replay"], {"cases": 1000}, "needs 1000 cases"),
-        (["velocity", "replay"], {"steps": 1000}, "plays hold 0"),
+        (["velocity", "replay"], {"steps": 1000}, "have 0"),
         (["velocity", "replay"], {"drive": ["referee"]}, "no agent or group"),
         ([Exploding(), "replay"], {}, "not finite"),
     ],

@@ -71,6 +71,7 @@ def test_the_commands_from_build_to_results(scripted, tmp_path, monkeypatch, cap
     assert all(row[row["choice"]] == "replay" for row in rows_of(tmp_path / "votes.csv"))
     assert json.loads(sportsim("results study --json"))["groups"]["all"]["side_bias"]["left_share"] == 0.5
     assert "already exists" in sportsim("results study --out votes.csv")
+    assert "with .csv" in sportsim("results study --out study/votes.sqlite --overwrite")
 
     videos = list(tmp_path.glob("survey/clips/*"))
     assert len(videos) == 4 and len({(video.stat().st_size, video.stat().st_mtime) for video in videos}) == 1
@@ -124,6 +125,7 @@ def test_answers_are_read_however_they_were_saved_and_count_once(add, text):
         (LONG + "Zo\udceb,expert,{1},left", "save it as CSV UTF-8"),
         (LONG.replace("group", "choice"), "more than one choice column"),
         (LONG.replace("judge", "who"), "--judge-column"),
+        ("judge,group,{0},Q2\na,expert,left,right", "'Q2' holds an answer but names no item"),
         ("judge,item,choice\n", "holds no answers"),
     ],
 )
