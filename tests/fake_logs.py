@@ -2,9 +2,16 @@
 
 import json
 from functools import cache
+from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
 from scripted_plays import basketball_plays
+
+from sportsim.tracking.readers.formats import read_plays, read_table, recognise
+from sportsim.tracking.readers.options import Options
+from sportsim.tracking.readers.table import Table
 
 HOME, VISITOR = 100, 200
 IDS = [-1, *range(1, 11)]
@@ -60,3 +67,88 @@ def turned(positions):
 
 def swapped(positions):
     return positions[:, [0, 6, 7, 8, 9, 10, 1, 2, 3, 4, 5]]
+
+
+def sportvu_csv(*events, game="21500001"):
+    """The same moments as the common converter writes them."""
+    lines = ["team_id,player_id,x_loc,y_loc,radius,game_clock,shot_clock,quarter,game_id,event_id"]
+    lines += [
+        ",".join(map(str, [*row, clock, "" if shot is None else shot, period, game, number]))
+        for number, event in enumerate(events, 1)
+        for period, _, clock, shot, _, rows in event
+        for row in rows
+    ]
+    return "\n".join(lines) + "\n"
+
+
+TURNOVER = 100  # the frame of `match` at which the away team has the ball
+SQUADS = [f"{team}_{number}" for team in ("home", "away") for number in range(1, 12)]
+
+
+@cache
+def match():
+    """(200, 23, 2) of soccer at 10 Hz. Home, whose keeper is first, attacks x = 0 and loses the ball half way."""
+    outfield = [(x, y) for x, count in [(75, 4), (58, 4), (42, 2)] for y in np.linspace(12, 56, count)]
+    home = np.array([(98, 34), *outfield])
+    spots = np.concatenate([home, (105, 68) - home - (0, 3)])
+    angle = 0.1 * np.arange(200)[:, None] + np.arange(22)
+    players = spots + 3 * np.stack([np.cos(angle), np.sin(angle)], -1)
+    flown = np.clip((np.arange(200) - TURNOVER + 8) / 8, 0, 1)[:, None]
+    ball = (1 - flown) * players[:, 6] + flown * players[:, 18] + 0.25
+    return np.concatenate([ball[:, None], players], 1).round(3).astype(np.float32)
+
+
+def for_away(positions):
+    """Part of `match` in the array convention, when the away team has the ball."""
+    return np.float32([105, 68]) - positions[:, [0, *range(12, 23), *range(1, 12)]]
+
+
+def long_table(positions, hz=10, players=SQUADS):
+    """A DataFrame with a row for each agent that is present."""
+    frame, agent = np.nonzero(~np.isnan(positions[..., 0]))
+    who = np.array(["ball", *players])[agent]
+    teams = [name.split("_")[0] for name in who]
+    x, y = positions[frame, agent].astype(float).round(4).T
+    return pd.DataFrame({"frame": frame, "time": frame / hz, "team": teams, "player": who, "x": x, "y": y})
+
+
+def wide_table(positions, hz=10, players=SQUADS):
+    columns = {
+        f"{who}_{axis}": positions[:, k, a].astype(float).round(4)
+        for k, who in enumerate(["ball", *players])
+        for a, axis in enumerate("xy")
+    }
+    return pd.DataFrame({"time": np.arange(len(positions)) / hz, **columns})
+
+
+def metrica_csv(positions, side):
+    """One team's file of Metrica's pair: fractions of the pitch, at 25 Hz."""
+    first = 1 if side == "Home" else 12
+    numbers = range(first, first + 11)
+    lines = [
+        ",,," + "".join(f"{side},," for _ in numbers) + ",",
+        ",,," + "".join(f"{n},," for n in numbers) + ",",
+        "Period,Frame,Time [s]," + "".join(f"Player{n},," for n in numbers) + "Ball,",
+    ]
+    for t, frame in enumerate(positions / (105, 68), 1):
+        lines.append(f"1,{t},{t / 25}," + ",".join(f"{v:.6f}" for v in frame[[*numbers, 0]].ravel()))
+    return "\n".join(lines).replace("nan", "NaN") + "\n"
+
+
+def plays_of(content, name="game.csv", **options):
+    """The plays in a DataFrame, or in the text or bytes of a file."""
+    if isinstance(content, pd.DataFrame):
+        return read_table(Table.of(content), Options(**options)).plays
+    data, stated = content.encode() if isinstance(content, str) else content, Options(**options)
+    return read_plays(stated.format or recognise(PurePath(name), data), PurePath(name), data, stated).plays
+
+
+@st.composite
+def damaged(draw, data):
+    """`data` with a few stretches cut out or overwritten, and perhaps without its end."""
+    data = bytearray(data)
+    noise = st.binary(max_size=6) | st.text('0123456789-.,;e"\n[]{}', max_size=12).map(str.encode)
+    for _ in range(draw(st.integers(0, 3))):
+        at = draw(st.integers(0, 300) | st.integers(0, len(data)))
+        data[at : at + draw(st.integers(0, 8))] = draw(noise)
+    return bytes(data[: draw(st.none() | st.integers(0, len(data)))])

@@ -1,6 +1,6 @@
 """From what a user names to what is read: folders are opened, and a vendor's files put together by match."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
@@ -9,7 +9,7 @@ from typing import Any
 from sportsim.errors import SportsimError
 from sportsim.tracking.readers.archives import is_archive, plain_name, read_file
 from sportsim.tracking.readers.formats import SUFFIXES
-from sportsim.tracking.readers.vendors import HEAD_BYTES, Match, Part, find_match
+from sportsim.tracking.readers.matches import HEAD_BYTES, Match, Part, find_match
 from sportsim.tracking.store import MANIFEST
 
 
@@ -76,12 +76,14 @@ def _with_matches(inputs: list[Input]) -> list[Input]:
     return [item for item in paired if item is not None]
 
 
-def pair_up(parts: list[Part], beside: Any = lambda name: []) -> dict[PurePath, Input]:
+def pair_up(
+    parts: list[Part], beside: Callable[[PurePath], list[Part]] = lambda name: []
+) -> dict[PurePath, Input]:
     """An input for each tracking file, and an error for each other part that no tracking file could use."""
     inputs: dict[PurePath, Input] = {}
     for part in parts:
         try:
-            if match := find_match(part, parts, beside(part.name)):
+            if match := find_match(part, parts, beside):
                 inputs[part.name] = Input(str(part.name), match)
         except SportsimError as error:
             inputs[part.name] = Input(str(part.name), error=str(error))

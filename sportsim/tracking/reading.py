@@ -21,10 +21,11 @@ from sportsim.tracking.play import Play
 from sportsim.tracking.readers.archives import is_archive, members, plain_name, read_file
 from sportsim.tracking.readers.formats import cut_all, keep_all, read_plays, read_table, recognise
 from sportsim.tracking.readers.kloppy_datasets import is_dataset, read_dataset
+from sportsim.tracking.readers.matches import Match, Part
 from sportsim.tracking.readers.options import Options
 from sportsim.tracking.readers.scoring import read_scoring
 from sportsim.tracking.readers.table import Table
-from sportsim.tracking.readers.vendors import Match, Part, load_match
+from sportsim.tracking.readers.vendors import load_match
 
 _BYTES_A_TASK = 4 << 20  # less than this is not worth sending to a process
 
@@ -106,7 +107,9 @@ def _attempt(name: str, read: Callable[[], Reading]) -> Reading:
 
 def _failure(name: str, error: Exception) -> Reading:
     cause = "needs more memory than there is" if isinstance(error, MemoryError) else str(error)
-    return Reading(name, error=" ".join((getattr(error, "strerror", None) or cause).split()))
+    # A cause may quote the file, whose bytes must not reach a terminal as commands.
+    line = " ".join((getattr(error, "strerror", None) or cause).split())[:1500]
+    return Reading(name, error="".join(letter if letter.isprintable() else "?" for letter in line))
 
 
 def _single(item: Input, options: Options, content: Callable[[PurePath], bytes]) -> Reading:

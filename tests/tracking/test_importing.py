@@ -1,11 +1,17 @@
+import errno
+import gzip
+import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
 import py7zr
 import pytest
-from fake_logs import SCORING_NAME, moments, play, scoring, sportvu
+from fake_logs import SCORING_NAME, long_table, match, moments, play, scoring, sportvu
 
 from sportsim import SportsimError, import_files, load_replays
+from sportsim.tracking import reading
 from sportsim.tracking.readers import archives
 
 
@@ -76,3 +82,87 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch
         archive.writestr("big.json", " " * 100_000)
     with pytest.raises(SportsimError, match="limit of 10,000 bytes once unpacked"):
         import_files([tmp_path / "big.zip"], tmp_path / "out")
+
+
+def test_a_compressed_file_past_the_limit_and_an_archive_in_an_archive_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_BYTES", 10_000)
+    (tmp_path / "big.csv.gz").write_bytes(gzip.compress(b" " * 100_000))
+    with zipfile.ZipFile(tmp_path / "outer.zip", "w") as archive:
+        archive.writestr("inner.zip", "PK")
+    with pytest.raises(SportsimError, match=r"limit of 10,000 bytes once unpacked.*inside an archive"):
+        import_files([tmp_path / "big.csv.gz", tmp_path / "outer.zip"], tmp_path / "out")
+
+
+def test_no_member_of_an_archive_lands_on_disk(tmp_path):
+    (folder := tmp_path / "a" / "b").mkdir(parents=True)
+    with zipfile.ZipFile(folder / "plays.zip", "w") as archive:
+        archive.writestr("../../train/play.txt", scoring(play()))
+    import_files(folder / "plays.zip", folder / "out")
+    assert [p.name for p in tmp_path.rglob("*") if folder / "out" not in p.parents and p.is_file()] == [
+        "plays.zip"
+    ]
+
+
+@pytest.fixture
+def three(tmp_path):
+    for seed in range(3):
+        (tmp_path / f"{seed}.json").write_text(sportvu(moments(play(seed)), game=str(seed)))
+    return [tmp_path / f"{seed}.json" for seed in range(3)]
+
+
+def files_of(store):
+    return {str(file.relative_to(store)): file.read_bytes() for file in store.rglob("*") if file.is_file()}
+
+
+def test_adding_gives_the_store_that_one_import_would(three, tmp_path):
+    for split, seed in {"train": 3, "test": 4}.items():
+        (folder := tmp_path / "score" / split).mkdir(parents=True)
+        (folder / "play.txt").write_text(scoring(play(seed)))
+    import_files([*three, tmp_path / "score"], tmp_path / "once")
+    steps = [three[0], three, three[1], *sorted((tmp_path / "score").iterdir()), three[2]]
+    assert [import_files(step, tmp_path / "added", add=True).plays for step in steps] == [1, 2, 0, 1, 1, 0]
+    once, added = load_replays(tmp_path / "once"), load_replays(tmp_path / "added")
+    assert added.benchmarks["score"].digest == once.benchmarks["score"].digest
+    assert {p.fingerprint: s for p, s in zip(added, added.column("split"), strict=True)} == {
+        p.fingerprint: s for p, s in zip(once, once.column("split"), strict=True)
+    }
+
+
+def test_another_sport_is_skipped(game, tmp_path):
+    (line,) = import_files([game, long_table(match())], tmp_path / "out").failed
+    assert line == "input 2 (DataFrame): is soccer, but the store is basketball"
+
+
+def test_several_processes_write_the_same_bytes(three, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_BYTES_A_TASK", 1)
+    files = [three[0], tmp_path / "missing.json", *three[1:]]
+    alone, together = (import_files(files, tmp_path / str(count), workers=count) for count in (1, 2))
+    assert alone == together and files_of(tmp_path / "1") == files_of(tmp_path / "2")
+
+
+def test_a_full_disk_leaves_the_store_as_it_was(three, tmp_path, monkeypatch):
+    import_files(three[0], tmp_path / "out")
+    before = files_of(tmp_path)
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        import_files(three, tmp_path / "out", add=True)
+    assert files_of(tmp_path) == before
+
+
+def test_a_kill_leaves_the_store_as_it_was_and_the_next_import_clears_up(three, tmp_path):
+    import_files(three[0], out := tmp_path / "out")
+    before = files_of(out)
+    script = "import sys, sportsim; sportsim.import_files(sys.argv[2:], sys.argv[1], add=True, progress={})"
+    pause = "lambda name, done, total: done == total and (print(flush=True), sys.stdin.read())"
+    command = [sys.executable, "-c", script.format(pause), out, *three]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        with pytest.raises(SportsimError, match="another import is writing"):
+            import_files(three, out, add=True)
+        process.kill()
+    assert files_of(out) == before and list(tmp_path.glob(".out.*"))
+    assert import_files(three, out, add=True).plays == 2 and not list(tmp_path.glob(".*"))

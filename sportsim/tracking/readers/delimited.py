@@ -33,7 +33,7 @@ def read_delimited(data: bytes) -> Table:
     width = _usual_width(rows)[1]
     check_limit(width, MAX_COLUMNS, "columns")
     at = next((i for i, row in enumerate(rows) if _is_header(row, width)), None)
-    if at is None:
+    if at is None or (separator == " " and not any(map(_NUMBER.fullmatch, rows[-1] + rows[-2:][0]))):
         raise SportsimError("is of no known format: it is not a table with a row of column names")
     names = [name.strip() for name in rows[at]]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
@@ -43,7 +43,9 @@ def read_delimited(data: bytes) -> Table:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(memoryview(data)[sum(map(len, lines[: at + 1])) :] or b"\n"),
             pyarrow.csv.ReadOptions(column_names=keys, use_threads=False),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=True, invalid_row_handler=_skip_if_blank),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=_skip_if_blank
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(keys, pa.string()), strings_can_be_null=True, null_values=[""]
             ),

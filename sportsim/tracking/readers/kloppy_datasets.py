@@ -73,8 +73,8 @@ def read_dataset(dataset: Any, options: Options) -> Recording | None:
         np.array([sides[p.team.team_id] for p in players], int),
         labels,
     )
-    known = Options(sport=SOCCER.name, units="fraction", origin="corner")
-    return to_recordings([tracks], known)[0]
+    known = Options(sport=SOCCER.name, units="fraction", origin="corner", flip_y=options.flip_y)
+    return to_recordings([tracks], known, check_pace=False)[0]
 
 
 def _xyz(point: Any) -> tuple[float | None, ...]:

@@ -46,7 +46,7 @@ class Tracks:
         )
 
 
-def to_recordings(clips: list[Tracks], options: Options) -> list[Recording]:
+def to_recordings(clips: list[Tracks], options: Options, check_pace: bool = True) -> list[Recording]:
     """Recognise the sport, units and origin that the clips of one file share, and convert them."""
     counts = np.concatenate([clip.head_counts().max(-1) for clip in clips])
     if not counts.any():
@@ -55,19 +55,19 @@ def to_recordings(clips: list[Tracks], options: Options) -> list[Recording]:
     sport = get_sport(options.sport or (BASKETBALL if most <= BASKETBALL.team_size else SOCCER))
     motion = Motion(
         _sample(np.concatenate([clip.points for clip in clips])),
-        _sample(np.concatenate([clip.velocities() for clip in clips])),
+        _sample(np.concatenate([clip.velocities() for clip in clips])) if check_pace else np.zeros((0, 2)),
         seconds=sum(len(clip.time) / clip.hz for clip in clips),
         hz=clips[0].hz,
     )
     placement = find_placement(motion, sport, options)
-    return [to_recording(clip, sport, placement) for clip in clips]
+    return [_to_recording(clip, sport, placement) for clip in clips]
 
 
 def _sample(rows: np.ndarray) -> np.ndarray:
     return rows[:: len(rows) // 200_000 + 1]
 
 
-def to_recording(tracks: Tracks, sport: Sport, placement: Placement) -> Recording:
+def _to_recording(tracks: Tracks, sport: Sport, placement: Placement) -> Recording:
     tracks = _on_the_field(replace(tracks, points=placement(tracks.points)), sport)
     frames, size = len(tracks.time), sport.team_size
     positions = np.full((frames, 1 + 2 * size, 2), np.nan, np.float32)
