@@ -94,7 +94,9 @@ class _Fetch:
             self.summary.failed += result.failed
             for game, paths in files.items():
                 names = tuple(path.name for path in paths)
-                if any(name in line for line in result.failed for name in names):
+                if len(files) == 1 and result.gave_plays:  # a set keeps its good files, whatever the others
+                    ledger.stored.add(game)
+                elif any(name in line for line in result.failed for name in names):
                     for path in paths:  # so that the next fetch downloads it afresh
                         path.unlink()
                 elif any(name in line for line in result.empty for name in names):

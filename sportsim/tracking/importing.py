@@ -31,6 +31,11 @@ class ImportSummary:
     failed: list[str] = field(default_factory=list)  # one line for each file that could not be read
     benchmarks: Counter[str] = field(default_factory=Counter)  # how many published plays each has
 
+    @property
+    def gave_plays(self) -> bool:
+        """Whether any were found, new or not."""
+        return bool(self.plays or self.dropped_seconds[DUPLICATE])
+
 
 class NoPlays(SportsimError):
     """An import gave nothing, so nothing was written."""
@@ -126,7 +131,7 @@ class _Import:
         self.waiting.plays.sort(key=_game_order)
         self._store(self.waiting)
         summary = self.summary
-        if not self.writer or not (summary.plays or summary.dropped_seconds[DUPLICATE]):
+        if not self.writer or not summary.gave_plays:
             causes = summary.failed + [f"{path}: holds no tracking" for path in summary.empty]
             causes += [f"{s:.1f} s dropped: {reason}" for reason, s in summary.dropped_seconds.items()]
             more = f"; and {len(causes) - 3} more" if len(causes) > 3 else ""

@@ -1,5 +1,6 @@
 """Finding the goalkeepers, and putting each first in his team."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -16,17 +17,18 @@ def find_keepers(recording: Recording, first_attacks_zero: np.ndarray, frames: n
     """The players whom the source calls keepers, and those who play like one in a (N,) mask of frames."""
     sport = recording.sport
     keepers = {number for number, player in recording.roster.items() if player.keeper}
+    frames = np.flatnonzero(frames)[:: max(round(recording.hz / 2), 1)]
     for team, first in enumerate(sport.keepers):
         places = slice(first, first + sport.team_size)
         defends_zero = first_attacks_zero[frames, None, None] == bool(team)
-        goal = np.where(defends_zero, sport.target, sport.size - sport.target).astype(np.float32)
+        goal = np.where(defends_zero, sport.target, sport.size - sport.target)
         distance = np.linalg.norm(recording.positions[frames, places] - goal, axis=-1)
         last_man = distance == np.fmin.reduce(distance, axis=1, keepdims=True)
         ids = recording.ids[frames, places]
-        for number in set(ids[last_man].tolist()):
-            seen = (ids == number) & ~np.isnan(distance)
-            if last_man[seen].mean() >= LAST_MAN_SHARE and np.median(distance[seen]) <= FURTHEST_OUT:
-                keepers.add(number)
+        seen, last, near = (
+            Counter(ids[mask]) for mask in (distance >= 0, last_man, distance <= FURTHEST_OUT)
+        )
+        keepers |= {i for i in last if last[i] >= LAST_MAN_SHARE * seen[i] and near[i] >= seen[i] / 2}
     return keepers
 
 

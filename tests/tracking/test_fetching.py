@@ -129,11 +129,13 @@ def test_soccer_matches_keep_their_names_as_ids(host):
     assert load_replays("metrica").games == games
 
 
-def test_the_published_names_and_empty_archives(host, data):
-    for game, file in zip(SPORTVU.games, sorted(data.glob("sportvu-samples/*.7z")), strict=False):
-        host.files[SPORTVU.urls(game)[0]] = file.read_bytes()
-    publish(host, SPORTVU.games[2:3])
+def test_the_published_names_empty_archives_and_a_whole_game(host, data):
+    files = [*sorted(data.glob("sportvu-samples/*.7z")), data / "sportvu-games" / "12.09.2015.LAC.at.MIL.7z"]
+    host.files = {
+        SPORTVU.urls(game)[0]: file.read_bytes() for game, file in zip(SPORTVU.games, files, strict=False)
+    }
     assert fetch("sportvu").empty == SPORTVU.games[:2]
+    assert load_replays("sportvu").select(team="MIL").seconds > 35 * 60
     published = (data / "sportvu-games" / "published-archives.txt").read_text().split()
     assert {SPORTVU.urls(game)[0].split(f"{SPORTVU.commit}/")[1] for game in SPORTVU.games} == set(published)
 

@@ -50,8 +50,9 @@ def test_a_file_saved_another_way_reads_the_same(text):
         (CLEAN.split("\n", 1)[1], "frame 0 has 10 lines"),
         (CLEAN.replace("BALL", "PLAYER"), "one BALL"),
         (CLEAN.replace(f"{PLAY[0, 3, 0]:.4f}", "nan", 1), "finite"),
+        (scoring(PLAY * 0.3048), "not in feet"),
     ],
-    ids=["prose", "short frame", "no ball", "nan"],
+    ids=["prose", "short frame", "no ball", "nan", "metres"],
 )
 def test_a_bad_file_names_the_cause(text, cause):
     with pytest.raises(SportsimError, match=cause):

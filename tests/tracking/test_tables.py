@@ -103,6 +103,12 @@ def test_options_describe_what_cannot_be_recognised():
     assert_is_the_match(plays_of(odd, columns=columns, hz=10, units="yd", field=(120, 80), flip_y=True))
 
 
+def test_a_game_clock_alone_orders_the_frames():
+    plays = plays_of(WIDE.assign(time=600 - WIDE.time), columns={"clock": "time"})
+    assert_is_the_match(plays)
+    assert plays[1].clock[0] == 590
+
+
 def test_the_ball_may_have_columns_of_its_own_in_a_long_table():
     players = LONG[LONG.team != "ball"]
     assert_is_the_match(plays_of(players.merge(WIDE[["time", "ball_x", "ball_y"]])))
@@ -134,6 +140,7 @@ def test_basketball_is_known_by_its_five_a_side():
             "--column x=NAME; its columns are frame, time, team, player, along",
         ),
         (LONG.drop(columns="time"), {}, "give the rate with --hz"),
+        (WIDE.assign(time=600 - WIDE.time), {}, "runs backwards; if it is a game clock"),
         (LONG, {"hz": 25}, "step at 10 Hz, not at the 25"),
         (LONG.drop(columns="time"), {"hz": 50}, "rate .--hz. is probably wrong"),
         (LONG.drop(columns="time"), {"hz": 2}, "rate .--hz. is probably wrong"),

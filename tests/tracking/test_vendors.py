@@ -45,6 +45,13 @@ def test_a_dataset_reads_the_same_in_any_coordinates(files, tmp_path, coordinate
     assert_is_the_match(metrica.load_tracking_csv(*files, coordinates=coordinates), files, tmp_path / "out")
 
 
+def test_metricas_files_may_have_been_through_a_spreadsheet(files, tmp_path):
+    saved = tmp_path / "Home.csv"
+    text = files[0].read_text().replace(",", ";").replace(".", ",").replace("\n", ";\r\n;;;\r\n")
+    saved.write_text(f"\ufeffGame 1\n{text}", "utf-8")
+    assert_is_the_match([saved, files[1]], files, tmp_path / "out")
+
+
 def test_a_sampled_dataset_has_its_own_rate(files):
     assert read_dataset(metrica.load_tracking_csv(*files, sample_rate=1 / 2), Options()).hz == 12.5
 

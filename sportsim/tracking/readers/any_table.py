@@ -20,7 +20,7 @@ from sportsim.tracking.recording import Player, Recording, Team
 def read_any_table(table: Table, roles: dict[str, str], options: Options) -> list[Recording]:
     """A recording for each game, or for each play if the table has a column for that."""
     sightings = find_sightings(table, roles)
-    if "frame" not in roles and "time" not in roles:
+    if not roles.keys() & {"frame", "time", "clock"}:
         raise missing("the frame or the time", "frame", table.names)
     rows = _Rows(table, roles, options)
     clip = rows.clip_numbers()
@@ -39,6 +39,12 @@ def groups(numbers: np.ndarray) -> dict[int, np.ndarray]:
     return dict(zip(values.tolist(), np.split(order, starts[1:]), strict=False))
 
 
+def _falls(values: np.ndarray) -> bool:
+    """Whether nearly every change from one value to the next is downwards."""
+    steps = np.diff(values)
+    return np.count_nonzero(steps < 0) > 4 * np.count_nonzero(steps > 0)
+
+
 class _Rows:
     """What a table says beside positions, with a value for each row."""
 
@@ -55,6 +61,14 @@ class _Rows:
             role: flags(table, name, role == "alive") for role, name in present("alive", "keeper")
         }
         self.values.setdefault("period", np.zeros(table.rows))
+        if not roles.keys() & {"frame", "time"}:
+            self.roles = roles | {"time": roles["clock"]}
+            self.values["time"] = self.values["clock"] * (-1 if _falls(self.values["clock"]) else 1)
+        elif "frame" not in roles and _falls(self.values["time"]):
+            raise SportsimError(
+                f"column {roles['time']!r} runs backwards; if it is a game clock, pass --column clock=NAME,"
+                " and if not, sort the rows by it"
+            )
         blank = Labels(np.full(table.rows, -1), [])
         self.texts = dict.fromkeys(["game", "play", "name", "jersey", "possession"], blank)
         self.texts |= {role: table.labels(name) for role, name in present(*self.texts)}
@@ -87,11 +101,10 @@ class _Rows:
                 f"has player {list(roster)[player[clash[0]]]} in two places in one frame; if frames start again,"
                 " name the column that says so with --column period=NAME, play=NAME or game=NAME"
             )
-        counts_down = "clock" in at and np.nansum(np.sign(np.diff(at["clock"]))) < -len(first) / 2
         labels: dict[str, Any] = {
             "source": "table",
             "period": at["period"].astype(int),
-            "clock": at["clock"] if counts_down else None,
+            "clock": at["clock"] if "clock" in at and _falls(at["clock"]) else None,
             "shot_clock": at.get("shot_clock"),
             "alive": at.get("alive"),
             "possession": self._possession(first, teams),

@@ -95,9 +95,18 @@ def zip_members(file: IO[bytes]) -> Members:
                 yield PurePosixPath(member.filename), content.read(member.file_size + 1)
 
 
+class _TarHeader(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, *arguments: Any) -> Any:
+        header = super().frombuf(*arguments)
+        if not header.isfile():  # tarfile reads a long name whole, before there is a member to check
+            check_limit(header.size, 1 << 20, "bytes in one header")
+        return header
+
+
 def _tar(file: IO[bytes]) -> Members:
     size = 0
-    with tarfile.open(fileobj=file) as archive:
+    with tarfile.open(fileobj=file, tarinfo=_TarHeader) as archive:
         for count, member in enumerate(archive, 1):
             size += member.size
             _check(count, size)

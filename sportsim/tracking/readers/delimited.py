@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sportsim.errors import SportsimError
-from sportsim.tracking.readers.limits import MAX_COLUMNS, MAX_ROWS, check_limit
+from sportsim.tracking.readers.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from sportsim.tracking.readers.table import Table, arrow_errors
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 60
@@ -20,7 +20,9 @@ _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 def read_delimited(data: bytes) -> Table:
     """The table under the first line that is a header. Titles, empty rows and repeats of the header are left out."""
     check_limit(data.count(b"\n"), MAX_ROWS, "rows")
+    check_limit(max(map(data.count, b",;\t")), MAX_CELLS, "cells")
     lines = data[:_HEAD_BYTES].splitlines(keepends=True)[:_HEAD_LINES]
+    check_limit(max(map(lines[0].count, b",;\t|")), MAX_COLUMNS, "columns")
     try:
         head = [
             line.decode("utf-8-sig") for line in lines[: _HEAD_LINES - 1 if len(data) <= _HEAD_BYTES else -1]

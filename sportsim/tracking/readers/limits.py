@@ -5,6 +5,7 @@ from sportsim.errors import SportsimError
 MAX_BYTES = 2 << 30  # of a file, or of everything in an archive once unpacked
 MAX_MEMBERS = 500_000  # of an archive
 MAX_FRAMES = 1_000_000  # of one recording: 11 hours at 25 Hz
+MAX_VALUES = 50_000_000  # of a SportVU log, where a game has about 13 million
 MAX_PLAYS = 500_000  # of one file of clips
 MAX_ROWS = 50_000_000  # of a table
 MAX_COLUMNS = 2_000

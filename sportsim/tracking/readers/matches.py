@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePath
 
 from sportsim.errors import SportsimError
@@ -20,7 +21,7 @@ class Part:
 
     @classmethod
     def of(cls, name: PurePath, head: bytes) -> "Part | None":
-        head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()
+        head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip(b" \r\n")
         kinds = {(v.name, role) for v in VENDORS for role, sign in v.signs.items() if re.search(sign, head)}
         return cls(name, frozenset(kinds)) if kinds else None
 
@@ -57,6 +58,7 @@ def find_match(part: Part, given: list[Part], beside: Callable[[PurePath], list[
     return Match(vendor, files)
 
 
+@lru_cache(10_000)
 def _words(name: PurePath) -> set[str]:
     return set(re.findall(r"[^\W_]+", name.name.split(".")[0].casefold()))
 

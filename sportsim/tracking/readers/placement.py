@@ -6,7 +6,7 @@ import numpy as np
 
 from sportsim.errors import SportsimError
 from sportsim.tracking.readers.options import ORIGINS, SHARES, UNITS, Options
-from sportsim.tracking.sports import Sport
+from sportsim.tracking.sports import BASKETBALL, Sport
 from sportsim.tracking.units import METRES
 
 MARGIN = 0.12  # of the field's width: how far beyond the lines all but the odd position lies
@@ -94,6 +94,14 @@ def find_placement(motion: Motion, sport: Sport, options: Options) -> Placement:
             or "check --units, --origin, --field and --hz, and that x runs lengthwise"
         )
     )
+
+
+def check_feet(positions: np.ndarray) -> None:
+    """For the formats that are always in feet on a basketball court: refuse (T, K, 2) positions that cannot be."""
+    margin = MARGIN * BASKETBALL.width
+    astray = ((positions < -margin) | (positions > BASKETBALL.size + margin)).any(-1)
+    if astray.mean() > 0.25 or np.fmax.reduce(positions[..., 1], axis=None) < LEAST_SPREAD * BASKETBALL.width:
+        raise SportsimError("is not in feet from a corner of a 94 by 50 court, as its format must be")
 
 
 def _choices(placements: list[Placement], lead: str = "") -> str:

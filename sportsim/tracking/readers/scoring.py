@@ -10,6 +10,7 @@ from sportsim.errors import SportsimError
 from sportsim.tracking.control import control_evidence
 from sportsim.tracking.play import Play
 from sportsim.tracking.readers.limits import MAX_FRAMES, check_limit
+from sportsim.tracking.readers.placement import check_feet
 from sportsim.tracking.recording import Recording, Team
 from sportsim.tracking.sports import BASKETBALL
 
@@ -44,6 +45,7 @@ def read_scoring(data: bytes, name: PurePath) -> Play:
         if home and visitor
         else None,
     )
+    check_feet(recording.positions)
     offense = int(control_evidence(recording).sum() < 0)
     # These plays end with a shot, so everyone finishes in the half under attack.
     attacks_zero = recording.positions[-1, :, 0].mean() < BASKETBALL.length / 2

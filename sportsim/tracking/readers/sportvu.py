@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from sportsim.errors import SportsimError
-from sportsim.tracking.readers.limits import MAX_FRAMES, check_limit
+from sportsim.tracking.readers.limits import MAX_FRAMES, MAX_VALUES, check_limit
+from sportsim.tracking.readers.placement import check_feet
 from sportsim.tracking.recording import Player, Recording, Team
 from sportsim.tracking.sports import BASKETBALL
 
@@ -51,24 +52,32 @@ class _Moment(msgspec.Struct, array_like=True, gc=False):
 
 def read_sportvu(data: bytes) -> Recording | None:
     """The distinct frames of a log, or None if it has none."""
+    check_limit(data.count(b","), MAX_VALUES, "values")
     try:
-        game = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=_Game)
+        game = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=_Game, strict=False)
         events = [event for event in game.events or [game] if event.moments]
         # Events overlap, so most moments are repeats: drop those before parsing their numbers.
         moments = list(dict.fromkeys(bytes(raw) for event in events for raw in event.moments or []))
+        for event in events:
+            event.moments = None
         check_limit(len(moments), MAX_FRAMES, "frames")
         if not moments:
             return None
         heads, rows = _decode(moments)
-    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, RecursionError, OverflowError, UnicodeDecodeError) as error:
         raise SportsimError(f"is not a SportVU log ({error})") from error
 
+    if not (
+        np.isin(heads[:, 0], range(100)).all() and -1e15 < rows.min(initial=0) <= rows.max(initial=0) < 1e15
+    ):
+        raise SportsimError("is not a SportVU log (it has a period, an id or a position out of all range)")
     sides = [side for event in events for side in (event.home, event.visitor) if side]
     if len({side.teamid for side in sides}) != 2:
         raise SportsimError("is not a SportVU log (it must name one home team and one visitor)")
     home, visitor = {side.teamid: Team(side.teamid, side.abbreviation) for side in sides}.values()
     listed = {player.playerid: player for side in sides for player in side.players}
     frames, ids, coordinates = arrange_frames(heads, rows, (int(home.id), int(visitor.id)))
+    check_feet(coordinates[::25, :, :2])
     return Recording(
         BASKETBALL,
         HZ,
@@ -93,11 +102,15 @@ def _describe(player: _Player) -> Player:
 
 
 def _decode(moments: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """(M, 5) period, ms, clock, shot clock and row count of each moment; and all their (R, 5) rows."""
-    decoder = msgspec.json.Decoder(list[_Moment])
+    """(M, 5) period, ms, clock, shot clock and row count of each moment; and all their (R, 5) rows.
+
+    `moments` is emptied on the way, so that the text and its numbers are never both held whole.
+    """
+    decoder = msgspec.json.Decoder(list[_Moment], strict=False)
     heads, rows = [], []
-    for start in range(0, len(moments), _MOMENTS_A_DECODE):
-        part = decoder.decode(b"[%b]" % b",".join(moments[start : start + _MOMENTS_A_DECODE]))
+    while moments:
+        part = decoder.decode(b"[%b]" % b",".join(moments[:_MOMENTS_A_DECODE]))
+        del moments[:_MOMENTS_A_DECODE]
         heads.append(
             np.array([(m.period, m.unix_ms, m.clock, m.shot_clock, len(m.rows)) for m in part], float)
         )

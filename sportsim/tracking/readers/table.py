@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -106,9 +107,7 @@ class Table:
         with arrow_errors(f"column {name!r} is not text"):
             encoded = pc.dictionary_encode(self.column(name)).unify_dictionaries().combine_chunks()
             found = encoded.dictionary.cast(pa.string()).to_pylist()
-        tidied = [
-            whole[1] if (whole := _WHOLE.fullmatch(v)) else v for v in ((v or "").strip() for v in found)
-        ]
+        tidied = [_tidy(value or "") for value in found]
         spelling = {value.casefold(): value for value in reversed(tidied)}
         # Shorter first, so that numbers come in their order whatever the order of rows.
         keys = sorted(spelling.keys() - set(_BLANKS), key=lambda key: (len(key), key))
@@ -116,6 +115,11 @@ class Table:
         recode = np.array([*(code.get(value.casefold(), -1) for value in tidied), -1])
         indices = encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
         return Labels(recode[indices], [spelling[key] for key in keys])
+
+
+def _tidy(label: str) -> str:
+    label = unicodedata.normalize("NFC", label.strip())
+    return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
 
 
 @contextmanager

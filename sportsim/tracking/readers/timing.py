@@ -20,7 +20,7 @@ def read_times(table: Table, name: str) -> np.ndarray:
         return _seconds(column)
     try:
         return table.numbers(name)
-    except SportsimError:
+    except SportsimError as cause:
         try:
             text = pc.utf8_trim_whitespace(column.cast(pa.string()))
             parts = pc.extract_regex(text, _CLOCK_TIME)
@@ -28,10 +28,11 @@ def read_times(table: Table, name: str) -> np.ndarray:
                 zoned = pc.any(pc.match_substring_regex(text, r":\d\d(\.\d+)?(Z|[+-][\d:]+)$")).as_py()
                 return _seconds(text.cast(pa.timestamp("ns", "UTC" if zoned else None)))
         except pa.ArrowException as error:
-            raise SportsimError(f"column {name!r} holds neither numbers nor times") from error
-    fields = Table(list("hms"), table.rows, lambda part: pc.struct_field(parts, part), decimal=",")
-    whole = Table(["s"], table.rows, lambda part: pc.replace_substring(fields.column(part), ",", "."))
-    return 3600 * np.nan_to_num(fields.numbers("h")) + 60 * fields.numbers("m") + whole.numbers("s")
+            raise SportsimError(f"{cause}, or times such as 12:03.4 or 2024-01-31 15:00:03.4") from error
+    fields = Table(
+        list("hms"), table.rows, lambda part: pc.replace_substring(pc.struct_field(parts, part), ",", ".")
+    )
+    return 3600 * np.nan_to_num(fields.numbers("h")) + 60 * fields.numbers("m") + fields.numbers("s")
 
 
 def _seconds(column: pa.ChunkedArray) -> np.ndarray:
@@ -56,7 +57,10 @@ def timeline(
         # The mean, because times may be rounded.
         found = 1 / steps[within & (steps > usual / 2) & (steps < usual * 1.6)].mean()
         if hz and abs(found / hz - 1) > RATE_SLACK:
-            raise SportsimError(f"its times step at {found:.4g} Hz, not at the {hz:g} Hz stated")
+            raise SportsimError(
+                f"its times step at {found:.4g} Hz, not at the {hz:g} Hz stated;"
+                " if they count frames, pass --column frame=NAME"
+            )
         hz = hz or float(round(found) if abs(round(found) / found - 1) < 5e-4 else round(found, 4))
     elif frame is None:
         raise SportsimError("its times do not tell one frame from the next; name a --column frame=NAME")

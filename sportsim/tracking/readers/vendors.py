@@ -1,5 +1,6 @@
 """Soccer vendors' files: how each starts, and how kloppy reads them."""
 
+import codecs
 import io
 import re
 from dataclasses import dataclass
@@ -24,8 +25,13 @@ class Vendor:
 
 
 _MATCH_XML = rb"|<match\s[^>]*iFrameRateFps"  # TRACAB's layout, which Second Spectrum also writes
+_METRICA = rb'(?i)(?:^|[\r\n])(?:[" ]*[,;\t]){3}[" ]*%b[" ]*[,;\t]'
 VENDORS = [
-    Vendor("Metrica", "metrica.load_tracking_csv", {"home_data": rb"^,,,Home,", "away_data": rb"^,,,Away,"}),
+    Vendor(
+        "Metrica",
+        "metrica.load_tracking_csv",
+        {"home_data": _METRICA % b"Home", "away_data": _METRICA % b"Away"},
+    ),
     Vendor(
         "Metrica EPTS",
         "metrica.load_tracking_epts",
@@ -84,6 +90,8 @@ def load_match(vendor: Vendor, files: dict[str, bytes], options: Options) -> Any
     """kloppy's dataset. It is given bytes, never a name, which it might take for an address."""
     module, function = vendor.loader.split(".")
     load = getattr(require(f"kloppy.{module}", "soccer"), function)
+    tidy = _plain_metrica if vendor.name == "Metrica" else _plain_lines
+    files = {role: tidy(data.removeprefix(codecs.BOM_UTF8)) for role, data in files.items()}
     arguments: dict[str, Any] = {role: io.BytesIO(data) for role, data in files.items()}
     if module == "signality":
         arguments[vendor.tracking] = [files[vendor.tracking]]
@@ -99,3 +107,22 @@ def load_match(vendor: Vendor, files: dict[str, bytes], options: Options) -> Any
     if module == "signality" and (phase := re.search(rb'"phase":\s*(\d)', files[vendor.tracking])):
         dataset.metadata.periods[0].id = int(phase[1])  # a file is one period, which kloppy calls the first
     return dataset
+
+
+def _plain_lines(data: bytes) -> bytes:
+    """Without the empty lines that kloppy's parsers stop at."""
+    return b"\n".join(line for line in data.splitlines() if line.strip())
+
+
+def _plain_metrica(data: bytes) -> bytes:
+    """Metrica's CSV as published, from one that has been through a spreadsheet."""
+    start = re.search(_METRICA % b"(?:Home|Away)", data)
+    if start is None:
+        return data
+    separator = start[0][-1:]
+    text = data[start.start() :].translate(bytes.maketrans(b"," + separator, b".,"), delete=b'" ')
+    lines = [line for line in text.splitlines() if line.strip(b",\t")]
+    width = lines[-1].rstrip(b",").count(b",") + 1
+    if any(line.rstrip(b",").count(b",") >= width for line in lines):
+        raise SportsimError("is not whole Metrica data: its last row is cut short")
+    return b"\n".join(b",".join(line.split(b",")[:width]) for line in lines)
