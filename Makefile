@@ -2,8 +2,9 @@ PYTHON ?= python3
 REPLAYS ?= games.replays
 BIN := .venv/bin
 READY := .venv/ready
+GAME ?= $(firstword $(wildcard sportvu-games/*.7z))
 
-.PHONY: demo test lint zoo cards plays
+.PHONY: demo test lint bench zoo cards plays
 
 demo: $(READY)
 	$(BIN)/sportsim demo
@@ -15,6 +16,10 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: $(READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(BIN)/python benchmarks/speed.py "$(REPLAYS)" "$(GAME)"
 
 zoo: $(READY)
 	$(BIN)/sportsim zoo train --replays "$(REPLAYS)" --out runs --install

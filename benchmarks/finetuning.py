@@ -49,7 +49,7 @@ def train(scenario, method, seed):
             )
 
             def act(arena):
-                seen = arena.observe(arena.scenes)[:, 0].numpy()
+                seen = arena.observations[:, 0].numpy()
                 return torch.from_numpy(model.predict(seen, deterministic=True)[0])[:, None]
 
             scores = score(scenario, act)

@@ -30,7 +30,7 @@ def unsteered(arena):
 
 
 def expert(arena):
-    return arena.expert_actions(arena.scenes)
+    return arena.expert_actions.clone()
 
 
 def still(arena):

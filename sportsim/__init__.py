@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from sportsim.sim.drivers import Handover
     from sportsim.sim.dynamics import Limits
     from sportsim.sim.policy import Policy
+    from sportsim.study.building import build_study
+    from sportsim.study.results import study_results
     from sportsim.tracking.importing import import_files
     from sportsim.tracking.replays import Replays, load_replays
     from sportsim.training.experts import expert_transitions
@@ -42,6 +44,8 @@ _HOMES = {
     "Handover": "sim.drivers",
     "Limits": "sim.dynamics",
     "Policy": "sim.policy",
+    "build_study": "study.building",
+    "study_results": "study.results",
     "import_files": "tracking.importing",
     "Replays": "tracking.replays",
     "load_replays": "tracking.replays",

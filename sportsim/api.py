@@ -33,7 +33,9 @@ def rollout(
     goals: Mapping[str, Any] | None = None,
     limits: Limits | None = None,
     diagnostics: bool = False,
-    device: str | torch.device = "cpu",
+    device: str | torch.device = "auto",
+    compile: bool | None = None,
+    bfloat16: bool = False,
 ) -> Rollout:
     """Replay `burn_in` frames of every window, then let `drivers` move the agents they name for `steps`.
 
@@ -63,5 +65,7 @@ def rollout(
         limits=limits,
         diagnostics=diagnostics,
         device=device,
+        compile=compile,
+        bfloat16=bfloat16,
     )
     return Rollout.join(list(blocks))

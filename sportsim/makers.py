@@ -38,7 +38,9 @@ def arena(
     replays: Replays | Source | None = None,
     drivers: Mapping[str, Any] | None = None,
     steered: Policy | Source | None = None,
-    device: str | torch.device = "cpu",
+    device: str | torch.device = "auto",
+    compile: bool | None = None,
+    bfloat16: bool = False,
     **settings: Any,
 ) -> Arena:
     """`drivers` add to the scenario's, and `settings` replace its own.
@@ -70,13 +72,14 @@ def arena(
     if roles["judge"] and not (judge and judge.likelihood):
         raise SportsimError(f"{chosen.judge} gives no likelihood, so it cannot be the `judge`")
     resolved |= {sport.agents[i]: steered or "caller" for i in taken}
+    device = "cpu" if device == "auto" and count == 1 else device  # one scene gives a GPU nothing to do
     watchers = [judge] if judge else []
     cast = Cast.of([resolved], sport, sport.hz, chosen.burn_in, chosen.max_cycles, watchers=watchers)
     simulator, starts = (
-        Simulator(sport, sport.hz, cast, chosen.limits, device),
+        Simulator(sport, sport.hz, cast, chosen.limits, device, bfloat16),
         Starts(replays, sport.hz, chosen.burn_in),
     )
-    return Arena(chosen, simulator, starts, chosen.rewards | own_rewards, count, judge, steered)
+    return Arena(chosen, simulator, starts, chosen.rewards | own_rewards, count, judge, steered, compile)
 
 
 def parallel_env(

@@ -114,10 +114,10 @@ class SportsParallelEnv(ParallelEnv):
     def _report(self, terms: dict[str, list]) -> tuple[Arrays, Infos]:
         self.recorder.follow()
         arena, play = self.arena, self.episode.play
-        experts = arena.expert_actions(arena.scenes).cpu().numpy().reshape(-1, *self.actions.shape)
+        experts = arena.expert_actions.cpu().numpy().reshape(-1, *self.actions.shape)
         infos = [{"expert_action": expert, "play": play} for expert in experts]
         for name, values in terms.items():
             for info, value in zip(infos, values, strict=True):
                 info[name] = value
-        observations = arena.observe(arena.scenes).cpu().numpy()[0]
+        observations = arena.observations.cpu().numpy()[0]
         return dict(zip(self.agents, observations, strict=True)), dict(zip(self.agents, infos, strict=True))

@@ -50,7 +50,7 @@ class SportsVecEnv(VecEnv):
                 infos[env]["terminal_observation"] = last[env]
                 infos[env]["TimeLimit.truncated"] = bool(outcome.truncated[env // self._agents])
                 self.reset_infos[env] = begun[env]
-        return observations, outcome.rewards.flatten().cpu().numpy(), dones, infos
+        return observations, outcome.rewards.cpu().numpy().flatten(), dones, infos
 
     def get_images(self) -> list[np.ndarray | None]:
         """A picture of each scene."""
@@ -82,12 +82,12 @@ class SportsVecEnv(VecEnv):
         for recorder in self._recorders:
             if moved is None or moved[recorder.number]:
                 recorder.follow()
-        return self.arena.observe(self.arena.scenes).flatten(0, 1).cpu().numpy()
+        return self.arena.observations.flatten(0, 1).cpu().numpy()
 
     def _infos(self, terms: dict[str, list]) -> list[dict[str, Any]]:
         arena = self.arena
         columns = {"play": arena.episodes["play"].repeat(self._agents).tolist(), **terms}
         if not arena.steered:
-            experts = arena.expert_actions(arena.scenes).cpu().numpy()
+            experts = arena.expert_actions.cpu().numpy()
             columns["expert_action"] = list(experts.reshape(-1, *self._actions.shape))
         return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

@@ -14,6 +14,7 @@ class Team:
 
     def __init__(self, arena: Arena) -> None:
         self.arena, self._alone = arena, len(arena.controlled) == 1
+        arena.team = not self._alone
         self.name = arena.sport.agents[arena.controlled[0]] if self._alone else "the team"
         self.actions = Actions(arena, len(arena.controlled))
         self.observation_space = observation_space(
@@ -23,11 +24,10 @@ class Team:
 
     def observe(self) -> Tensor:
         """(N, size)."""
-        arena = self.arena
-        return arena.observe(arena.scenes)[:, 0] if self._alone else arena.state(arena.scenes)
+        return self.arena.observations.flatten(1)
 
     def expert_actions(self) -> Tensor:
-        return self.arena.expert_actions(self.arena.scenes).reshape(self.arena.count, *self.actions.shape)
+        return self.arena.expert_actions.reshape(self.arena.count, *self.actions.shape)
 
     @staticmethod
     def shared(outcome: Outcome) -> tuple[Tensor, dict[str, Tensor]]:

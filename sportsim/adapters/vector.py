@@ -56,7 +56,7 @@ class SportsVectorEnv(VectorEnv):
         (rewards, terms), going = self._team.shared(outcome), ~self._ended
         if self._ended.any():
             self.arena.restart(self._ended)
-            counts = torch.from_numpy(going).to(rewards.device)
+            counts = torch.from_numpy(going).to(rewards.device, non_blocking=True)
             rewards, terms = rewards * counts, {name: term * counts for name, term in terms.items()}
         terminated, truncated = outcome.terminated & going, outcome.truncated & going
         self._ended = terminated | truncated
@@ -83,9 +83,13 @@ class SportsVectorEnv(VectorEnv):
         return team.actions.tensor(actions.detach())
 
     def _given(self, values: torch.Tensor | np.ndarray) -> Any:
-        if self.tensors:
-            return torch.as_tensor(values).to(self.arena.simulator.device, non_blocking=True)
-        return values.cpu().numpy() if isinstance(values, torch.Tensor) else values
+        if isinstance(values, torch.Tensor):
+            return values.clone() if self.tensors else values.cpu().numpy()  # a clone is fit for autograd
+        return (
+            torch.from_numpy(values).to(self.arena.simulator.device, non_blocking=True)
+            if self.tensors
+            else values
+        )
 
     def _report(self, terms: dict[str, torch.Tensor], moved: np.ndarray) -> tuple[Any, dict[str, Any]]:
         for recorder in self._recorders:

@@ -1,11 +1,13 @@
 """The command line. Commands import what they need when they run, so that `--help` does not wait for torch."""
 
+import io
 import sys
 
 import typer
 
 from sportsim.cli import data, demo, evaluate, export, fetch, finetune, render, study, train, view, zoo
 from sportsim.errors import SportsimError
+from sportsim.processes import leads
 
 app = typer.Typer(
     help="Replay real team-sports plays, then let learned policies take over.",
@@ -28,6 +30,8 @@ app.add_typer(study.app, name="study")
 
 
 def main() -> None:
+    if not leads():  # under torchrun, the first process speaks for all
+        sys.stdout = io.StringIO()
     try:
         app(prog_name="sportsim")
     except (SportsimError, OSError) as error:

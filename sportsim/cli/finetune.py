@@ -25,7 +25,7 @@ def finetune(
         typer.Option(help="AGENT=POLICY or AGENT=replay, in place of the scenario's driver."),
     ] = None,
     seed: Seed = 0,
-    device: Device = "cpu",
+    device: Device = "auto",
     overwrite: Overwrite = False,
 ) -> None:
     """Improve an imitation policy on a scenario's reward, with PPO."""

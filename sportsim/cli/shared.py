@@ -17,7 +17,9 @@ ReplaysOption = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output at --out.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0)]
-Device = Annotated[str, typer.Option(help="A torch device, such as cpu or cuda.")]
+Device = Annotated[
+    str, typer.Option(help="A torch device, such as cpu or cuda. auto is CUDA where there is one.")
+]
 
 _NO_WRAP = 10_000
 

@@ -48,7 +48,7 @@ def build(
     split: Annotated[str | None, typer.Option(help="Default: test plays that no source trained on.")] = None,
     width: Annotated[int, typer.Option(help="Of the frame that clips are cut from, in pixels.")] = 960,
     seed: Seed = 0,
-    device: Device = "cpu",
+    device: Device = "auto",
     overwrite: Overwrite = False,
 ) -> None:
     """Draw cases by seed, and film pairs of clips that share a burn-in."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sportsim.cli.shared import Overwrite, ReplaysOption, progress_bar
+from sportsim.cli.shared import Device, Overwrite, ReplaysOption, progress_bar
 
 if TYPE_CHECKING:
     from sportsim.training.recipe import Recipe
@@ -18,16 +18,19 @@ def train(
     out: Annotated[Path, typer.Option(help="The run's folder. Run the same command again to resume.")],
     steps: Annotated[int | None, typer.Option(min=1, help="Replaces the recipe's budget.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.001, help="Replaces the recipe's budget.")] = None,
+    device: Device = "auto",
     overwrite: Overwrite = False,
 ) -> None:
     """Train a policy to imitate the training split of some replays."""
     from sportsim.training.recipe import load_recipe
 
-    run_recipe(load_recipe(recipe).with_budget(steps, minutes), replays, out, overwrite)
+    run_recipe(load_recipe(recipe).with_budget(steps, minutes), replays, out, overwrite, device)
     print(f"Score it with: sportsim evaluate {out} --replays {replays}")
 
 
-def run_recipe(recipe: "Recipe", replays: str, out: Path, overwrite: bool = False) -> None:
+def run_recipe(
+    recipe: "Recipe", replays: str, out: Path, overwrite: bool = False, device: str = "auto"
+) -> None:
     from sportsim.tracking.replays import load_replays
     from sportsim.training import run
 
@@ -43,5 +46,5 @@ def run_recipe(recipe: "Recipe", replays: str, out: Path, overwrite: bool = Fals
                     f"{update.done:4.0%} step {update.step} ({update.stage}): validation {scores}", flush=True
                 )
 
-        run.train(recipe, store, out, overwrite=overwrite, progress=report)
+        run.train(recipe, store, out, device=device, overwrite=overwrite, progress=report)
     print(f"Saved the policy in {out}")

@@ -1,7 +1,9 @@
 """A scenario played in N scenes that restart one by one. Every env is a view of this."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from torch import Tensor
 
 from sportsim.errors import SportsimError
 from sportsim.sim import possession
+from sportsim.sim.compiling import Compiled, packed
 from sportsim.sim.controls import Controls
 from sportsim.sim.moves import Move
 from sportsim.sim.observations import Observer
@@ -21,6 +24,9 @@ from sportsim.sim.scenes import Scenes, combined
 from sportsim.sim.simulator import Simulator
 from sportsim.sim.starts import Starts
 from sportsim.sim.steering import Steering, steer_size
+
+View = tuple[Scenes, Tensor, Tensor]  # with their observations and expert actions
+_WORK_TO_COMPILE = 50_000  # in steps of one scene with no policy: about as long as compiling takes
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,14 @@ class Outcome:
 
 
 class Arena:
-    """With `steered`, that policy drives the controlled agents, and actions are the steers that it is given."""
+    """With `steered`, that policy drives the controlled agents, and actions are the steers that it is given.
+
+    Compiled steps round differently. So unless `compile` decides, they start a fixed amount of work after the
+    last seed was given, and one seed still repeats everything.
+    """
+
+    observations: Tensor  # (N, A, observation_size), or (N, state_size) for a `team`
+    expert_actions: Tensor  # (N, A, controls.size), which lead to the replay's next frame
 
     def __init__(
         self,
@@ -47,6 +60,7 @@ class Arena:
         count: int = 1,
         judge: Policy | None = None,
         steered: Policy | None = None,
+        compile: bool | None = None,
     ) -> None:
         if not isinstance(count, int | np.integer) or count < 1:
             raise SportsimError(f"num_envs must be a whole number from 1 up, not {count!r}")
@@ -67,6 +81,11 @@ class Arena:
         self.episodes = self._pool.episodes.copy()  # each scene's play, start, key and most steps
         self.steps_taken = np.zeros(self.count, np.int64)
         self._scenes: Scenes | None = None
+        self.team = False  # whether the controlled agents are observed as one
+        work = (1 + count / 100) * (10 if simulator.policies else 1)
+        self._patience = {None: _WORK_TO_COMPILE // work, True: 0, False: math.inf}[compile]
+        self._steps_since_seed, self._own_rewards_only = 0, all(isinstance(term, str) for term in rewards)
+        self._compiled = Compiled(self.advance, simulator.device), Compiled(self.renew, simulator.device)
 
     @property
     def scenes(self) -> Scenes:
@@ -87,27 +106,42 @@ class Arena:
             wanted = np.ones(self.count, bool)
             self._pool.set_steps(self.max_cycles)
         self._pool.seed([seed if wanted[scene] else None for scene, seed in enumerate(seeds)])
+        self._steps_since_seed *= all(seed is None for seed in seeds)
         self.restart(wanted, chosen)
 
     def restart(self, wanted: np.ndarray, chosen: tuple[np.ndarray, np.ndarray] | None = None) -> None:
         """Give the (N,) wanted scenes their next episodes."""
         fresh = self._pool.take(wanted, chosen)
-        if not wanted.all():
-            fresh = restarted(self.scenes, fresh, torch.from_numpy(wanted).to(self.simulator.device))
-        self._scenes = fresh
+        if wanted.all():
+            self._scenes, self.observations, self.expert_actions = self._viewed(fresh)
+        else:
+            renew = self._compiled[1] if self._steps_since_seed > self._patience else self.renew
+            mask = torch.from_numpy(wanted).to(self.simulator.device, non_blocking=True)
+            self._scenes, self.observations, self.expert_actions = renew(self.scenes, fresh, mask)
         self.episodes[wanted], self.steps_taken[wanted] = self._pool.episodes[wanted], 0
 
     def step(self, actions: Tensor) -> Outcome:
         """`actions` are (N, A, action_size). A scene that has ended must restart before its next step counts."""
-        self._scenes, rewards, terms = self.advance(self.scenes, actions)
+        if self._steps_since_seed < self._patience:
+            with torch.inference_mode(
+                self._own_rewards_only
+            ):  # quicker, but a user's reward may keep tensors
+                view, rewards, terms = self.advance(self.scenes, actions)
+        else:
+            scenes = self.scenes if self._steps_since_seed > self._patience else packed(self.scenes)
+            view, rewards, terms = self._compiled[0](scenes, actions.contiguous())
+        self._scenes, self.observations, self.expert_actions = view
+        self._steps_since_seed += 1
         self.steps_taken += 1
         truncated = self.steps_taken >= self.episodes["steps"]
-        terminated = self._scenes.game["over"].cpu().numpy() if self.rules else np.zeros(self.count, bool)
+        if not self.rules:
+            return Outcome(rewards, terms, np.zeros(self.count, bool), truncated)
+        terminated = self._scenes.game["over"].cpu().numpy()  # the one thing that the host cannot foresee
         return Outcome(rewards, terms, terminated, truncated & ~terminated)
 
     @torch.no_grad()
-    def advance(self, scenes: Scenes, actions: Tensor) -> tuple[Scenes, Tensor, dict[str, Tensor]]:
-        """The step itself, a pure function: the next scenes, the rewards and their terms."""
+    def advance(self, scenes: Scenes, actions: Tensor) -> tuple[View, Tensor, dict[str, Tensor]]:
+        """The step itself, a pure function: the next view, the rewards and their terms."""
         if self.steered:
             agents = self._spread(torch.ones_like(actions[:1, :, :1], dtype=torch.bool))[0]
             after = self.simulator.step(
@@ -121,24 +155,34 @@ class Arena:
                 after = self.simulator.step(scenes, self._spread(velocities))
         parts = weighted_terms(Move(self.simulator, scenes, after, self._judge), self.rewards)
         terms = {f"reward_{name}": self._picked(part) for name, part in parts.items()}
-        rewards = sum(terms.values(), actions.new_zeros(actions.shape[:2], dtype=torch.float32))
+        rewards = reduce(torch.add, terms.values()) if terms else self._picked(after.positions[..., 0]) * 0
         if self.rules:
             terms |= {name: after.game[name][:, None].expand_as(rewards) for name in ("shot", "turnover")}
-        return after, rewards, terms
+        return self._viewed(after), rewards, terms
 
-    def observe(self, scenes: Scenes) -> Tensor:
-        """(N, A, observation_size)."""
-        seen = self.observer.forward(scenes.positions, scenes.present, scenes.recent)
-        return torch.cat([seen, self.rules.features(scenes.game)], -1) if self.rules else seen
+    def renew(self, scenes: Scenes, fresh: Scenes, wanted: Tensor) -> View:
+        """The restart itself, a pure function: the (N,) wanted scenes are taken from `fresh`."""
+
+        def chosen(new: Tensor, old: Tensor) -> Tensor:
+            return torch.where(wanted.view(-1, *[1] * (new.ndim - 1)), new, old)
+
+        return self._viewed(combined(chosen, fresh, scenes))
 
     def state(self, scenes: Scenes) -> Tensor:
         """(N, state_size) the whole scene, centred on nobody."""
         seen = self.observer.state(scenes.positions, scenes.present, scenes.recent)
         return torch.cat([seen, self.rules.features(scenes.game).flatten(1)], -1) if self.rules else seen
 
-    def expert_actions(self, scenes: Scenes) -> Tensor:
-        """(N, A, controls.size) the actions that lead to the replay's next frame."""
-        return self.controls.write(self._picked(self.simulator.expert_actions(scenes)))
+    def _viewed(self, scenes: Scenes) -> View:
+        experts = self.controls.write(self._picked(self.simulator.expert_actions(scenes)))
+        if self.team:
+            return scenes, self.state(scenes), experts
+        seen = self.observer.forward(scenes.positions, scenes.present, scenes.recent)
+        return (
+            scenes,
+            torch.cat([seen, self.rules.features(scenes.game)], -1) if self.rules else seen,
+            experts,
+        )
 
     def _picked(self, values: Tensor) -> Tensor:
         return values if len(self.controlled) == values.shape[1] else values.index_select(1, self._index)
@@ -149,10 +193,3 @@ class Arena:
         if values.shape[1] == agents:
             return values
         return values.new_zeros(len(values), agents, values.shape[2]).index_copy_(1, self._index, values)
-
-
-def restarted(scenes: Scenes, fresh: Scenes, wanted: Tensor) -> Scenes:
-    """The scenes, with the (N,) wanted ones taken from `fresh`."""
-    return combined(
-        lambda new, old: torch.where(wanted.view(-1, *[1] * (new.ndim - 1)), new, old), fresh, scenes
-    )

@@ -36,4 +36,4 @@ def limited(step: Tensor, last_step: Tensor, longest: Tensor, largest_change: Te
 
 
 def shortened(vectors: Tensor, longest: Tensor | float) -> Tensor:
-    return vectors * (longest / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)).clamp(max=1)
+    return vectors / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True).div_(longest).clamp_(min=1)

@@ -75,4 +75,5 @@ class Move:
         assert self.judge is not None
         policy, before = self.simulator.policies[self.judge], self.before
         noise = normal_noise(before.keys, self.after.t, 0, self.present.shape[1], policy.noise_size)
-        return policy.log_prob(before.memories[self.judge], Frame(self.positions, self.present), noise)
+        with self.simulator.precision():
+            return policy.log_prob(before.memories[self.judge], Frame(self.positions, self.present), noise)

@@ -41,10 +41,10 @@ class Observer(nn.Module):
     def forward(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
         """(B, A, size), from those fields of `Scenes`."""
         features = self._features(positions, present, recent)
-        seen = features.index_select(1, self.order).view(len(features), -1, *features.shape[1:])
-        own = seen[:, :, 0, :2]
-        seen[:, :, 1:, :2] -= own[:, :, None] * seen[:, :, 1:, -1:]
-        parts = [seen.flatten(2), self.target - own, self.types.expand(len(seen), -1, -1)]
+        seen = features.index_select(1, self.order).view(features.shape[0], -1, *features.shape[1:])
+        own = seen[:, :, :1, :2]
+        seen[:, :, 1:, :2].addcmul_(own, seen[:, :, 1:, -1:], value=-1)
+        parts = [seen.flatten(2), self.target - own.squeeze(2), self.types.expand(seen.shape[0], -1, -1)]
         return torch.cat(parts, -1).clamp_(-BOUND, BOUND)
 
     def state(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:

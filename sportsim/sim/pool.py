@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sportsim.sim.compiling import packed
 from sportsim.sim.drivers import REPLAY
 from sportsim.sim.noise import mixed, split_mix
 from sportsim.sim.possession import SHOT_CLOCK, Possession
@@ -89,7 +90,7 @@ class Pool:
         moved = replace(fresh.script, following=rows[fresh.script.following])
         for table, values in zip(vars(script).values(), vars(moved).values(), strict=True):
             table.index_copy_(0, rows, values)
-        fresh = replace(fresh, row=first, script=script)
+        fresh = packed(replace(fresh, row=first, script=script))
         if len(scenes) < self.count:
             index = torch.from_numpy(scenes).to(device)
             fresh = combined(lambda new, old: old.index_copy(0, index, new), fresh, self.scenes)

@@ -16,7 +16,9 @@ PLAYERS = slice(1, None)
 _HALF_FREE = 2.0  # from the nearest defender
 _CROWDED = 4.0  # from the nearest team-mate
 _CONTACT = 0.5
-_EASY = 0.4  # of a full action: a speed, and a change of speed in a second, that real players seldom pass
+_ON_THE_MOVE = 1.0  # a second
+_EASY_PASS = 0.36  # of the field's width
+_EASY = 0.25  # of a full action: a speed, and a change of speed in a second, that most of real play is under
 
 
 def imitation(move: Move) -> Tensor:
@@ -26,9 +28,10 @@ def imitation(move: Move) -> Tensor:
 
 
 def openness(move: Move) -> Tensor:
-    """For an attacker, the threat that he poses."""
+    """For an attacker, the threat that he poses. Standing earns a third, or camping beyond the arc would pay best."""
     offense, defense = _teams(move)
-    return _only(move, offense, _threat(move, move.distances(offense, defense).amin(-1)))
+    pace = (norm(move.velocities[:, offense]) / (_ON_THE_MOVE * move.sport.reach)).clamp(max=1)
+    return _only(move, offense, _threat(move, move.distances(offense, defense).amin(-1)) * (1 + 2 * pace) / 3)
 
 
 def guarding(move: Move) -> Tensor:
@@ -54,7 +57,7 @@ def bounds(move: Move) -> Tensor:
 
 
 def strain(move: Move) -> Tensor:
-    """Free at the pace of real play, so that it does not pay to stand still."""
+    """Free at an easy pace, so that it does not pay to stand still."""
     easy = _EASY * move.sport.player_scale
     excess = sum((norm(v[:, PLAYERS]) / easy - 1).clamp(min=0) for v in (move.velocities, move.accelerations))
     return _only(move, PLAYERS, -excess)
@@ -121,5 +124,5 @@ def _threat(move: Move, defender: Tensor) -> Tensor:
             -torch.hypot(place[..., 0] - sport.target[0], place[..., 1] - sport.target[1]) * 2 / sport.width
         )
     free = 1 - 1 / (1 + (defender / (_HALF_FREE * sport.reach)).square())
-    reachable = 1 / (1 + (norm(place - move.positions[:, :1]) * 2 / sport.width).square().square())
+    reachable = 1 / (1 + (norm(place - move.positions[:, :1]) / (_EASY_PASS * sport.width)).square().square())
     return worth * free * reachable * (move.present[:, offense] & (beyond_lines(place, sport) == 0))

@@ -1,6 +1,6 @@
 """Rolling the simulator out over the windows of some replays."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import torch
 
 from sportsim.errors import SportsimError
 from sportsim.sim.ball import BallEvents, ball_events
+from sportsim.sim.compiling import Compiled, packed
 from sportsim.sim.drivers import CALLER, FIRST_POLICY, Cast, Driver
 from sportsim.sim.dynamics import Limits
 from sportsim.sim.noise import scene_keys
@@ -21,6 +22,7 @@ from sportsim.tracking.windows import Windows
 # Scenes stepped together. On a CPU, more than this fall out of the cache and run slower.
 _BLOCK_SCENES = {"cpu": 160}
 _ACCELERATOR_BLOCK_SCENES = 16_384
+_STEPS_TO_COMPILE = 2_000_000  # of one scene: a few minutes' work for a CPU
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +111,16 @@ def rollout_blocks(
     goals: Mapping[str, np.ndarray] | None = None,
     limits: Limits | None = None,
     diagnostics: bool = False,
-    device: str | torch.device = "cpu",
+    device: str | torch.device = "auto",
+    compile: bool | None = None,
+    bfloat16: bool = False,
+    share: Callable[[Callable, Sequence], Iterable] = map,
 ) -> Iterator[Rollout]:
     """Roll out the numbered windows, or all, a block at a time.
 
     `drivers` may be a list of variants; `choice`, which broadcasts to (windows, samples), picks each
-    scene's, and by default the samples take them in turn. A goal is (2,) or (windows, 2).
+    scene's, and by default the samples take them in turn. A goal is (2,) or (windows, 2). By default a long job
+    is compiled. `share` maps work over the blocks.
     """
     sport, steps = windows.store.sport, windows.length - burn_in
     if min(burn_in, steps, samples) < 1:
@@ -136,13 +142,16 @@ def rollout_blocks(
         np.arange(samples) % len(variants) if choice is None else choice, (len(chosen), samples), "choice"
     )
     places = _goal_places(goals, cast, sport, len(chosen)) if goals else None
-    simulator = Simulator(sport, windows.hz, cast, limits, device)
+    simulator = Simulator(sport, windows.hz, cast, limits, device, bfloat16)
 
     size = max(1, _BLOCK_SCENES.get(simulator.device.type, _ACCELERATOR_BLOCK_SCENES) // samples)
-    for first in range(0, len(chosen), size):
+    if compile is None:
+        compile = bool(cast.policies) and len(chosen) * samples * steps >= _STEPS_TO_COMPILE
+    fast = Compiled(simulator.step, simulator.device) if compile and not diagnostics else None
+
+    def roll(first: int) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         block = slice(first, first + size)
-        block_numbers = np.asarray(chosen[block])
-        truth = windows.read(block_numbers)
+        truth = windows.read(np.asarray(chosen[block]))
         rows = np.repeat(first + np.arange(len(truth)), samples)
         replay = np.repeat(truth, samples, 0)
         scenes = simulator.reset(
@@ -154,30 +163,33 @@ def rollout_blocks(
             copies=samples if len(variants) == 1 else 1,
             goals=None if places is None else places[rows],
         )
-        frames, present = [], []
+        step, frames, present = simulator.step, [], []
+        if fast and len(truth) == min(size, len(chosen)):  # a shorter last block is not worth compiling for
+            step, scenes = fast, packed(scenes)  # type: ignore[assignment]
         notes: list[dict[str, torch.Tensor] | None] = []
         for _ in range(steps):
             notes.append({} if diagnostics else None)
-            scenes = simulator.step(scenes, diagnostics=notes[-1])
+            scenes = step(scenes, diagnostics=notes[-1])
             frames.append(scenes.positions)
             present.append(scenes.present)
         generated = torch.stack(frames, 1).masked_fill(~torch.stack(present, 1)[..., None], torch.nan)
         replay[:, burn_in:] = generated.cpu().numpy()
+        stacked = {name: torch.stack([note[name] for note in notes if note], 1) for name in notes[0] or {}}
+        kept = {name: values.unflatten(0, (-1, samples)).cpu().numpy() for name, values in stacked.items()}
+        return replay.reshape(-1, samples, *replay.shape[1:]), truth, kept
+
+    firsts = range(0, len(chosen), size)
+    for first, (positions, truth, kept) in zip(firsts, share(roll, firsts), strict=True):
+        block = slice(first, first + size)
         yield Rollout(
             Replays(windows.store, windows.rows),
             windows.hz,
             burn_in,
-            replay.reshape(-1, samples, *replay.shape[1:]),
+            positions,
             truth,
             cast.departs[choice[block]],
-            *windows.locate(block_numbers),
-            {
-                name: torch.stack([note[name] for note in notes if note], 1)
-                .unflatten(0, (-1, samples))
-                .cpu()
-                .numpy()
-                for name in notes[0] or {}
-            },
+            *windows.locate(np.asarray(chosen[block])),
+            kept,
         )
 
 

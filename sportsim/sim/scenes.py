@@ -49,8 +49,8 @@ def recent_steps(clip: Clip) -> Tensor:
 
 def with_step(recent: Tensor, before: Frame, now: Frame) -> Tensor:
     """`Scenes.recent` one frame on."""
-    moved = (now.positions - before.positions) * (now.present & before.present)[..., None]
-    return torch.cat([moved[:, :, None], recent[:, :, :-1]], 2)
+    moved = (now.positions - before.positions) * (now.present & before.present).unsqueeze(-1)
+    return torch.cat([moved.unsqueeze(2), recent.narrow(2, 0, RECENT_STEPS - 1)], 2)
 
 
 def combined(combine: Callable[[Tensor, Tensor], Tensor], first: Any, second: Any) -> Any:

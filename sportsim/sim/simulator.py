@@ -1,13 +1,14 @@
 """The one simulator: B scenes at once, as tensors on one device."""
 
 import copy
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from sportsim.errors import SportsimError
+from sportsim.sim.devices import checked_device
 from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
 from sportsim.sim.dynamics import Limits, limited
 from sportsim.sim.noise import normal_noise
@@ -27,7 +28,10 @@ class Simulator:
         cast: Cast,
         limits: Limits | None = None,
         device: str | torch.device = "cpu",
+        bfloat16: bool = False,
     ) -> None:
+        """With `bfloat16` the policies' networks run at that precision. Positions stay in float32."""
+        self.bfloat16 = bfloat16
         self.sport, self.hz, self.cast, self.device = sport, hz, cast, checked_device(device)
         self.policies = [ready(policy, self.device) for policy in cast.policies]
         self.limits = limits.per_step(sport, hz, self.device) if limits else None
@@ -68,12 +72,13 @@ class Simulator:
         attendance = torch.where(departs[:, None], truth.present[:, :1], truth.present)
 
         scene_keys = torch.from_numpy(keys).to(self.device)
-        memories = tuple(
-            _burned_in(
-                policy, given, drivers == code, scene_keys, 2 * code, 1 if policy.sees_noise else copies
+        with self.precision():
+            memories = tuple(
+                _burned_in(
+                    policy, given, drivers == code, scene_keys, 2 * code, 1 if policy.sees_noise else copies
+                )
+                for code, policy in enumerate(self.policies, FIRST_POLICY)
             )
-            for code, policy in enumerate(self.policies, FIRST_POLICY)
-        )
         rows = torch.arange(len(replay) * len(truth), device=self.device).view(len(replay), -1)
         tables = truth.positions, truth.present, script, attendance, torch.minimum(rows + 1, rows[:, -1:])
         return Scenes(
@@ -116,25 +121,32 @@ class Simulator:
                 proposed.append((policy, memory, own, noise))
                 continue
             proposer = steering if steering and steering.policy is policy else policy
-            proposal, memory = proposer.propose(memory, noise, scenes.goals)
+            with self.precision():
+                proposal, memory = proposer.propose(memory, noise, scenes.goals)
+                notes = {} if diagnostics is None else policy.diagnose(memory, scenes.goals)
             step = torch.where(own[..., None], proposal, step)
             if policy.sees_noise and not self._drives_all:
                 noise = normal_noise(scenes.keys, t, 2 * code + 1, *noise.shape[1:])
             proposed.append((policy, memory, own, noise))
             if diagnostics is not None:
-                for name, value in policy.diagnose(memory, scenes.goals).items():
+                for name, value in notes.items():
                     mask = own.view(*own.shape, *[1] * (value.ndim - 2))
                     diagnostics[name] = torch.where(mask, value.float(), diagnostics.get(name, torch.nan))
         positions = (
             torch.where(free, scenes.positions + self.allowed(scenes, step), scripted) * present[..., None]
         )
-        memories = tuple(
-            policy.see(memory, Frame(positions, present, own, self._drives_all), noise)
-            for policy, memory, own, noise in proposed
-        )
+        with self.precision():
+            memories = tuple(
+                policy.see(memory, Frame(positions, present, own, self._drives_all), noise)
+                for policy, memory, own, noise in proposed
+            )
         recent = with_step(scenes.recent, Frame(scenes.positions, scenes.present), Frame(positions, present))
         fixed = scenes.keys, scenes.drivers, scenes.goals, script, scenes.game
         return Scenes(positions, present, recent, t, row, memories, *fixed)
+
+    def precision(self) -> AbstractContextManager:
+        """The context in which policies are called."""
+        return torch.autocast(self.device.type, torch.bfloat16) if self.bfloat16 else nullcontext()
 
     def allowed(self, scenes: Scenes, step: Tensor) -> Tensor:
         """What the limits leave of (B, K, 2) displacements."""
@@ -155,13 +167,6 @@ def _burned_in(policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream
     noise = normal_noise(keys[::copies, None], frames, stream, driven.shape[1], policy.noise_size)
     state = policy.burn_in(Clip(given.positions[::copies], given.present[::copies]), driven[::copies], noise)
     return repeated(state, copies) if copies > 1 else state
-
-
-def checked_device(name: str | torch.device) -> torch.device:
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise SportsimError(f"cannot use device {str(name)!r}: {str(error).splitlines()[0]}") from error
 
 
 def ready(policy: AnyPolicy, device: torch.device) -> AnyPolicy:

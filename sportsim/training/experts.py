@@ -53,11 +53,11 @@ def expert_transitions(
 def _played(arena: Arena, plays: np.ndarray, starts: np.ndarray) -> list[np.ndarray]:
     arena.reset([0] * _SCENES, {"play": np.resize(plays, _SCENES), "start": np.resize(starts, _SCENES)})
     lengths, count = arena.episodes["steps"][: len(plays), None, None], len(plays)
-    seen, actions, rewards = [arena.observe(arena.scenes)], [], []
+    seen, actions, rewards = [arena.observations], [], []
     for _ in range(lengths.max()):
-        actions.append(arena.expert_actions(arena.scenes))
+        actions.append(arena.expert_actions)
         rewards.append(arena.step(actions[-1]).rewards)
-        seen.append(arena.observe(arena.scenes))
+        seen.append(arena.observations)
     observations, taken, paid = (
         np.stack([v[:count].cpu().numpy() for v in column], 2) for column in (seen, actions, rewards)
     )

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 import torch
-from accelerate import Accelerator
 from torch.utils.tensorboard import SummaryWriter
 
 from sportsim.errors import SportsimError
 from sportsim.models.families import build
 from sportsim.models.folder import History, write_policy
+from sportsim.sim.devices import accelerator_on
 from sportsim.sim.policy import Policy
 from sportsim.tracking.coverage import Coverage
 from sportsim.tracking.replays import Replays, load_replays
@@ -34,6 +34,7 @@ def train(
     out: str | Path,
     *,
     policy: Policy | None = None,
+    device: str | torch.device = "auto",
     overwrite: bool = False,
     progress: Callable[[Update], None] = lambda update: None,
 ) -> Policy:
@@ -48,7 +49,7 @@ def train(
     policy.check_fit(replays.sport, policy.hz, recipe.training.given, [])
     if recipe.training.start_from:
         warm_start(policy, recipe.training.start_from)
-    accelerator = Accelerator()
+    accelerator = accelerator_on(device)
     batches = Batches(replays, policy, recipe.training, accelerator)
     identity = _identity(recipe, replays)
 
@@ -73,9 +74,9 @@ def train(
         seen = Coverage.of(replays[replays.column("split").to_numpy(zero_copy_only=False) != "test"])
         policy.trained_on = seen | policy.trained_on if policy.trained_on else seen
         if leads:
-            at, device = trainer.position, accelerator.device.type
+            at, kind = trainer.position, accelerator.device.type
             history = History.of(
-                fitted_on(replays), at.step, at.seconds, device, accelerator.num_processes, at.best_loss
+                fitted_on(replays), at.step, at.seconds, kind, accelerator.num_processes, at.best_loss
             )
             write_policy(policy, out, history)
             (out / CHECKPOINT).unlink(missing_ok=True)

@@ -37,7 +37,7 @@ def threat(place, defenders):
     room = min(math.dist(place, defender) for defender in defenders)
     worth = expected_points(torch.tensor(place), torch.tensor(room)).item()
     inside = 0 <= place[0] <= 94 and 0 <= place[1] <= 50
-    return inside * worth * room**2 / (room**2 + 36) / (1 + (math.dist(place, STILL[0]) / 25) ** 4)
+    return inside * worth * room**2 / (room**2 + 36) / (1 + (math.dist(place, STILL[0]) / 18) ** 4)
 
 
 def test_a_worked_example():
@@ -53,8 +53,8 @@ def test_a_worked_example():
 
 
 def test_strain_is_free_at_a_real_pace():
-    terms = terms_after(moves={"offense_0": [0.06, 0], "offense_1": [0, 0.8], "ball_0": [1, 0]})
-    np.testing.assert_allclose(terms["strain"][:3], [0, 0, -(32 / 16 - 1) - (200 / 16 - 1)], rtol=1e-5)
+    terms = terms_after(moves={"offense_0": [0.03, 0], "offense_1": [0, 0.8], "ball_0": [1, 0]})
+    np.testing.assert_allclose(terms["strain"][:3], [0, 0, -(32 / 10 - 1) - (200 / 10 - 1)], rtol=1e-5)
 
 
 @given(st.integers(0, 10_000))
@@ -65,15 +65,21 @@ def test_openness_and_guarding_match_their_definitions(seed):
     without = [
         sum(threat(place, defenders[:j] + defenders[j + 1 :]) for place in attackers) for j in range(5)
     ]
-    np.testing.assert_allclose(terms["openness"], [0, *threats, *[0] * 5], atol=1e-4)
+    np.testing.assert_allclose(terms["openness"], [0, *np.divide(threats, 3), *[0] * 5], atol=1e-4)
     np.testing.assert_allclose(terms["guarding"], [*[0] * 6, *np.subtract(without, sum(threats))], atol=1e-4)
+
+
+@pytest.mark.parametrize(("speed", "share"), [(1.5, 2 / 3), (3, 1), (12, 1)])
+def test_openness_is_paid_in_full_on_the_move(speed, share):
+    found = terms_after(moves={"offense_0": [speed / 40, 0]})["openness"][1]
+    assert found == pytest.approx(share * threat([30 + speed / 6.25, 25], DEFENSE), 1e-4)
 
 
 def test_an_absent_defender_guards_nobody():
     frame = STILL.copy()
     frame[6] = np.nan
     terms = terms_after(frame)
-    assert terms["openness"][1] == pytest.approx(threat(STILL[1].tolist(), DEFENSE[1:]), 1e-4)
+    assert terms["openness"][1] == pytest.approx(threat(STILL[1].tolist(), DEFENSE[1:]) / 3, 1e-4)
     assert not any(values[6] for values in terms.values())
 
 

@@ -1,0 +1,121 @@
+"""The step is fit for a GPU. Tests that need one skip without it."""
+
+import copy
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+
+import sportsim
+from sportsim import makers
+from sportsim.sim import arena as arenas
+from sportsim.sim.rewards import TERMS
+from sportsim.sim.scenes import combined
+
+ATTACKER = "sportsim/BasketballAttacker-v0"
+EVERY_TERM = {"rewards": dict.fromkeys(set(TERMS) - {"points"}, 1.0), "judge": "basketball/playmaker"}
+SETTINGS = [
+    ("basketball-attacker", EVERY_TERM),
+    ("basketball-possession", {"actions": "grid", "drivers": {"defense": "hpn"}}),
+    ("basketball-defense", {"drivers": {"offense": "gvrnnt-full", "ball": "linear"}}),
+    ("basketball-defender", {"steered": "vrnn-template", "drivers": {"all": "playmaker-attacker"}}),
+]
+cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+def step_and_restart(arena):
+    def both(scenes, actions, fresh):
+        (after, *_), rewards, _ = arena.advance(scenes, actions)
+        return arena.renew(after, fresh, after.t >= 1), rewards
+
+    return both
+
+
+def begun(scenario, settings, device="cpu"):
+    arena = makers.arena(scenario, 3, device=device, **settings)
+    arena.reset(range(3), {})
+    kind = torch.long if arena.controls.counts else torch.float32
+    return arena, torch.zeros(3, len(arena.controlled), arena.action_size, dtype=kind, device=device)
+
+
+@pytest.mark.parametrize(("scenario", "settings"), SETTINGS)
+def test_a_step_with_its_restart_is_one_graph_and_reads_no_value(scenario, settings):
+    """A meta tensor has no values, so waiting for one, or taking a shape from one, raises."""
+    arena, actions = begun(scenario, settings)
+    arguments = arena.scenes, actions, arena.scenes
+    expected = step_and_restart(arena)(*arguments)
+    torch.testing.assert_close(
+        torch.compile(step_and_restart(arena), fullgraph=True, backend="eager", dynamic=False)(*arguments)[0][
+            1:
+        ],
+        expected[0][1:],
+    )
+    scenes = combined(lambda value, _: value.to("meta"), arena.scenes, arena.scenes)
+    vars(scenes)["script"] = type(scenes.script)(
+        *(table.to("meta") for table in vars(scenes.script).values())
+    )
+    on_meta = step_and_restart(makers.arena(scenario, 3, device="meta", **settings))
+    (_, observations, _), rewards = on_meta(scenes, actions.to("meta"), scenes)
+    assert observations.is_meta and (observations.shape, rewards.shape) == (
+        expected[0][1].shape,
+        expected[1].shape,
+    )
+
+
+def rewards_of(env, steps=6):
+    return np.array([env.step(np.full((2, 2), 0.1))[1] for _ in range(steps)])
+
+
+def test_compiling_starts_by_itself_and_a_seed_still_repeats(monkeypatch):
+    monkeypatch.setattr(arenas, "_WORK_TO_COMPILE", 3)
+    settings = {"drivers": {"all": "replay"}, "rewards": {"imitation": 1}, "device": "cpu"}
+    env, plain = (gymnasium.make_vec(ATTACKER, 2, compile=compile, **settings) for compile in (None, False))
+    runs = [rewards_of(each) for each in (env, env, plain) if each.reset(seed=0)]
+    assert env.arena._compiled[0]._compiled and not plain.arena._compiled[0]._compiled
+    np.testing.assert_array_equal(runs[0], runs[1])
+    np.testing.assert_allclose(runs[0], runs[2], atol=1e-4)
+    np.testing.assert_array_equal(rewards_of(copy.deepcopy(env)), rewards_of(env))
+
+
+def test_with_no_compiler_it_runs_uncompiled():
+    arguments = {"drivers": "velocity", "steps": 3, "windows": [0], "device": "cpu"}
+    with torch._inductor.config.patch({"cpp.cxx": (None, "no-such-compiler"), "force_disable_caches": True}):
+        found = sportsim.rollout("demo-basketball", compile=True, **arguments).positions
+    np.testing.assert_array_equal(found, sportsim.rollout("demo-basketball", **arguments).positions)
+
+
+@pytest.mark.parametrize("name", ["playmaker", "gvrnnt-full", "vrnn-template", "hpn", "playmaker-attacker"])
+def test_bfloat16_networks_leave_positions_in_float32(name):
+    exact, rough = (
+        sportsim.rollout("demo-basketball", name, steps=3, windows=range(8), bfloat16=wanted).positions
+        for wanted in (False, True)
+    )
+    assert (
+        rough.dtype == np.float32
+        and rough is not exact
+        and np.median(np.abs(rough - exact)[:, :, 10:]) < 0.02
+    )
+    assert not np.array_equal(rough, exact) or name == "hpn"  # whose moves are whole cells
+
+
+@cuda
+@pytest.mark.parametrize("compile", [False, True])
+@pytest.mark.parametrize(("scenario", "settings"), SETTINGS)
+def test_cuda_steps_as_the_cpu_does(scenario, settings, compile):
+    found = []
+    for device in ("cpu", "cuda"):
+        arena, actions = begun(scenario, settings | {"compile": compile and device == "cuda"}, device)
+        for _ in range(4):
+            arena.step(actions)
+        found.append(arena.observations.cpu())
+    assert (found[0] - found[1]).abs().quantile(0.9) < 1e-2
+
+
+@cuda
+def test_cuda_rolls_out_as_the_cpu_does():
+    on_cpu, on_cuda = (
+        sportsim.rollout("demo-basketball", "gvrnnt-full", steps=5, device=d).positions
+        for d in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(on_cuda, on_cpu, atol=0.05)
