@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, overload
@@ -29,11 +30,16 @@ class Replays:
     """A read-only sequence of plays. Choosing from it copies no frames and keeps each play's split."""
 
     store: Store
-    rows: np.ndarray  # (P,) which of the store's plays these are
+    chosen: np.ndarray | None  # None for every play, so that opening a season lists nothing
 
     @classmethod
     def of(cls, store: Store) -> "Replays":
-        return cls(store, np.arange(len(store.index)))
+        return cls(store, None)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """(P,) which of the store's plays these are."""
+        return np.arange(len(self)) if self.chosen is None else self.chosen
 
     @classmethod
     def from_arrays(
@@ -52,7 +58,7 @@ class Replays:
         )
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.store.index if self.chosen is None else self.chosen)
 
     def __iter__(self) -> Iterator[Play]:
         return map(self.store.play, self.rows.tolist())

@@ -42,7 +42,7 @@ def groups(numbers: np.ndarray) -> dict[int, np.ndarray]:
 def _falls(values: np.ndarray) -> bool:
     """Whether nearly every change from one value to the next is downwards."""
     steps = np.diff(values)
-    return np.count_nonzero(steps < 0) > 4 * np.count_nonzero(steps > 0)
+    return bool(np.count_nonzero(steps < 0) > 4 * np.count_nonzero(steps > 0))
 
 
 class _Rows:

@@ -42,7 +42,7 @@ def plain(name: str) -> str:
 
 def find_roles(names: list[str], stated: Mapping[str, str] | None) -> dict[str, str]:
     """The column of each role that has one."""
-    stated, roles = stated or {}, {}
+    stated, roles = stated or {}, dict[str, str]()
     by_plain: dict[str, list[str]] = {}
     for name in names:
         by_plain.setdefault(plain(name), []).append(name)

@@ -47,7 +47,7 @@ def _points(table: Table, *names: str | None) -> tuple[np.ndarray, np.ndarray]:
     columns = [table.numbers(name) if name else np.full(table.rows, np.nan) for name in names]
     with np.errstate(over="ignore"):
         points = np.stack(columns, -1, dtype=np.float32)
-    return points, np.isfinite(points[:, :2]).all(-1)
+    return points, np.isfinite(points[:, 0]) & np.isfinite(points[:, 1])
 
 
 def _ball_columns(table: Table, roles: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:

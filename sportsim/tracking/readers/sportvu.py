@@ -13,7 +13,7 @@ from sportsim.tracking.recording import Player, Recording, Team
 from sportsim.tracking.sports import BASKETBALL
 
 HZ = 25.0
-_MOMENTS_A_DECODE = 2000  # bounds how many Python numbers exist at once
+_MOMENTS_A_DECODE = 40  # so few that their Python numbers stay in the cache, and rarely wake the collector
 
 
 class _Player(msgspec.Struct):
@@ -108,9 +108,10 @@ def _decode(moments: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
     """
     decoder = msgspec.json.Decoder(list[_Moment], strict=False)
     heads, rows = [], []
+    moments.reverse()
     while moments:
-        part = decoder.decode(b"[%b]" % b",".join(moments[:_MOMENTS_A_DECODE]))
-        del moments[:_MOMENTS_A_DECODE]
+        part = decoder.decode(b"[%b]" % b",".join(reversed(moments[-_MOMENTS_A_DECODE:])))
+        del moments[-_MOMENTS_A_DECODE:]
         heads.append(
             np.array([(m.period, m.unix_ms, m.clock, m.shot_clock, len(m.rows)) for m in part], float)
         )

@@ -51,7 +51,7 @@ def _game(rows: dict[str, np.ndarray], options: Options, game: str | None) -> Re
     marks = np.stack([period, clock, *(np.bincount(moment, np.rint(rows[axis] * 1e4)) for axis in "xy")], -1)
     new = np.zeros(len(first), bool)
     new[np.unique(marks, axis=0, return_index=True)[1]] = True
-    check_limit(np.count_nonzero(new), MAX_FRAMES, "frames")
+    check_limit(int(new.sum()), MAX_FRAMES, "frames")
     time = np.cumsum(np.maximum(-np.diff(clock[new], prepend=clock[0]), 1 / HZ))
 
     order = np.argsort(moment, kind="stable")
