@@ -14,6 +14,9 @@ _BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _SOURCES = {
     "sportvu": "raw SportVU logs of 2015-16 NBA games",
     "scoring": "the NBA Scoring set of Xu, Hayet and Karamouzas (2022)",
+    "metrica": "Metrica Sports' tracking",
+    "statsperform": "Stats Perform's tracking",
+    "table": "tables of tracking",
 }
 _TERMS = {
     "basketball": "The tracking data is publicly posted, but comes with no grant from the NBA or STATS.",
@@ -80,6 +83,7 @@ def card(
     budget += f", starting from the weights of `{start_from}`" if start_from else ""
     minutes = history.data_minutes
     amount = f"{minutes:g} minutes" if minutes < 60 else f"{minutes / 60:.1f} hours"
+    games = "" if history.split_by == "possession" else f" of {history.games} games"  # some have no id
     tables = merged({"": baselines, name.split("/")[1]: scores})
     results = "".join(f"\n### {tables[key].title}\n\n{markdown(tables[key])}" for key in scores.tables)
     return f"""# {name}
@@ -88,7 +92,7 @@ def card(
 
 | | |
 | --- | --- |
-| Data | {history.plays:,} plays ({amount}) of {history.games} games, from {sources} |
+| Data | {history.plays:,} plays ({amount}){games}, from {sources} |
 | Budget | {budget}; see `recipe.toml` |
 | Parameters | {manifest.parameters:,} |
 | Rate | {manifest.hz:.3g} Hz |

@@ -57,6 +57,7 @@ def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Pol
         f"{label} was trained on {count} of these plays, so its scores flatter it."
         for label, count in seen.items()
     ]
-    games = f" from {len(plays.games)} game{'s' * (len(plays.games) > 1)}" if plays.games else ""
+    counted = not plays.column("game_id").null_count
+    games = f" from {len(plays.games)} game{'s' * (len(plays.games) > 1)}" if counted else ""
     which = "all splits" if name == "all" else f"the {name} split ({_HOW[replays.split_by]})"
     return Chosen(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen)

@@ -6,12 +6,14 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from scripted_soccer import soccer_plays, soccer_replays
 
 import sportsim
 from sportsim import Policy, Replays
 from sportsim.models.hpn import HpnPolicy
 from sportsim.models.loading import ZOO, zoo_names
 from sportsim.sim.policy import Clip
+from sportsim.tracking.sports import SOCCER
 
 load = cache(sportsim.load_policy)
 
@@ -19,6 +21,12 @@ load = cache(sportsim.load_policy)
 @pytest.fixture(params=["velocity", "still", *zoo_names()])
 def policy(request):
     return load(request.param)
+
+
+@pytest.fixture
+def scripted(scripted, policy):
+    """Plays of the policy's sport."""
+    return soccer_replays(soccer_plays(4)) if policy.sport == SOCCER else scripted
 
 
 def roll(replays, policy, drivers=("all",), **arguments):
@@ -39,20 +47,21 @@ def test_rollouts_are_finite_and_a_seed_repeats(scripted, policy):
 
 
 @pytest.mark.parametrize(
-    ("drivers", "changed", "after"), [(["all"], slice(None), 10), (["offense"], slice(6, None), 15)]
+    ("drivers", "changed", "after"), [(["all"], "all", 10), (["offense"], "defense", 15)]
 )
 def test_the_future_is_never_seen(scripted, policy, drivers, changed, after):
     """Neither a driven agent's own, nor what a replayed agent has yet to do."""
-    hz = policy.hz or 6.25
+    hz, sport = policy.hz or 6.25, scripted.sport
+    offense = sport.select("offense")
     play = scripted.windows(22, hz=hz).read([0])[0]
     other = play.copy()
-    other[after:, changed] += 7
-    other[10:, 1:6] = 1
+    other[after:, sport.select(changed)] += 7
+    other[10:, offense] = 1
     first, second = (
-        roll(Replays.from_arrays([p], hz=hz), policy, drivers, windows=[0]) for p in (play, other)
+        roll(Replays.from_arrays([p], sport, hz), policy, drivers, windows=[0]) for p in (play, other)
     )
     until = None if drivers == ["all"] else after + 1
-    np.testing.assert_array_equal(first[:, :, :until, 1:6], second[:, :, :until, 1:6])
+    np.testing.assert_array_equal(first[:, :, :until, offense], second[:, :, :until, offense])
 
 
 @torch.no_grad()
@@ -81,17 +90,19 @@ def test_a_scene_does_not_depend_on_its_batch_mates(scripted, policy):
     torch.testing.assert_close(proposal([1])[0], proposal([0, 1, 2])[1], rtol=0, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", zoo_names())
-def test_saving_and_loading_round_trips(scripted, name, tmp_path):
-    sportsim.save_policy(load(name), tmp_path / "copy")
+@pytest.mark.parametrize("policy", zoo_names(), indirect=True)
+def test_saving_and_loading_round_trips(scripted, policy, tmp_path):
+    sportsim.save_policy(policy, tmp_path / "copy")
     copy = sportsim.load_policy(tmp_path / "copy")
-    np.testing.assert_array_equal(roll(scripted, copy, steps=3), roll(scripted, load(name), steps=3))
-    assert copy.trained_on == load(name).trained_on
+    np.testing.assert_array_equal(roll(scripted, copy, steps=3), roll(scripted, policy, steps=3))
+    assert copy.trained_on == policy.trained_on
 
 
-@pytest.mark.parametrize("name", [name for name in zoo_names() if load(name).hz == 6.25])
+@pytest.mark.parametrize("name", [name for name in zoo_names() if load(name).hz == load(name).sport.hz])
 def test_it_drives_other_agents_in_an_env(name):
-    env = sportsim.parallel_env(controlled="offense_0", drivers={"all": name})
+    env = sportsim.parallel_env(
+        f"{load(name).sport.name}-attacker", controlled="offense_0", drivers={"all": name}
+    )
     env.reset(seed=0)
     for _ in range(3):
         env.step({"offense_0": np.zeros(2)})
