@@ -83,7 +83,7 @@ def _samples(blocks: Iterable[Rollout]) -> Iterator[tuple[Play, dict[str, Any]]]
         later = np.arange(block.truth.shape[1])[:, None] >= block.burn_in
         for sample, positions in enumerate(block.positions[w]):
             labels: dict[str, Any] = dict.fromkeys(["ball_height", "clock", "shot_clock"])
-            more = {"split": split, "window": number, "sample": sample, "real_play": int(block.plays[w])}
+            more = {"split": split, "window": number, "sample": sample, "real_play": int(chosen.rows[0])}
             more |= {"real_start": block.starts[w] / block.hz, "generated": later & block.driven[w, sample]}
             more |= {"real_x": block.truth[w, ..., 0], "real_y": block.truth[w, ..., 1]}
             yield replace(real, hz=block.hz, positions=positions, source="rollout", **labels), more
