@@ -85,7 +85,7 @@ def shipped_recipes(sport: str, patterns: list[str] | None = None) -> dict[str, 
     """The files of a sport's recipes that match, by zoo name. By default, those that have a policy's folder."""
     folders = {f"{sport}/{file.parent.name}": file for file in sorted(ZOO.glob(f"{sport}/*/{RECIPE}"))}
     every = {f"{sport}/{file.stem}": file for file in sorted(ZOO.glob(f"{sport}/*.toml"))} | folders
-    chosen = {}
+    chosen: dict[str, Path] = {}
     for pattern in patterns or folders:
         full = pattern if "/" in pattern else f"{sport}/{pattern}"
         if not (found := {name: file for name, file in every.items() if fnmatchcase(name, full)}):

@@ -23,25 +23,25 @@ def run(monkeypatch, tmp_path):
 def test_a_recipe_without_weights_is_trained_installed_carded_and_listed(run, monkeypatch, tmp_path):
     zoo = tmp_path / "zoo"
     (zoo / "soccer").mkdir(parents=True)
-    shutil.copy(loading.ZOO / "soccer" / "rnn-tree.toml", zoo / "soccer")
+    shutil.copy(loading.ZOO / "soccer" / "grnn-diag.toml", zoo / "soccer")
     for module in loading, recipe:
         monkeypatch.setattr(module, "ZOO", zoo)
-    run("zoo train soccer/*tree --replays games.replays --out runs --steps 1 --install")
+    run("zoo train soccer/*diag --replays games.replays --out runs --steps 1 --install")
     run("zoo cards --replays games.replays")
-    card = (zoo / "soccer" / "rnn-tree" / "card.md").read_text("utf-8")
+    card = (zoo / "soccer" / "grnn-diag" / "card.md").read_text("utf-8")
     assert "Table 3" in card and "(0.2 minutes)" in card and "NBA" not in card
     assert [(entry["name"], entry["hz"]) for entry in json.loads(run("zoo --json"))] == [
-        ("soccer/rnn-tree", 10)
+        ("soccer/grnn-diag", 10)
     ]
     with pytest.raises(sportsim.SportsimError, match="no soccer recipe matches 'basketball/hpn'"):
         run("zoo train basketball/hpn --replays games.replays --out runs")
 
 
-def test_one_pattern_gives_a_recipe_for_each_row_of_table_three():
-    files = recipe.shipped_recipes("soccer", ["*rnn*"])
+def test_the_manuals_patterns_give_one_recipe_for_each_row_of_table_three():
+    files = recipe.shipped_recipes("soccer", ["*rnn-*", "*-diag", "grnnt-full", "gvrnnt-*-matches"])
     models = [recipe.load_recipe(file).model for file in files.values()]
     rows = {(m.variational, getattr(m, "order", None) or (m.typed, m.full)) for m in models}
-    assert len(rows) == 2 * (3 + 4)
+    assert len(models) == len(rows) == 2 * (3 + 4)
     assert all(build(model, SOCCER).hz == 10 for model in models)
 
 
