@@ -29,6 +29,7 @@ cards: $(READY)
 
 plays: $(READY)
 	$(BIN)/sportsim zoo plays --out replays/demo-basketball --overwrite
+	$(BIN)/sportsim zoo plays --policy soccer/playmaker --count 12 --out replays/demo-soccer --overwrite
 	$(BIN)/sportsim render playmaker --replays demo-basketball --out docs/play.gif --width 720 --overwrite
 
 $(READY): pyproject.toml constraints.txt

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from sportsim.sim.policy import Policy
     from sportsim.study.building import build_study
     from sportsim.study.results import study_results
+    from sportsim.tracking.exporting import export, to_table
+    from sportsim.tracking.fetching import fetch
     from sportsim.tracking.importing import import_files
     from sportsim.tracking.replays import Replays, load_replays
     from sportsim.training.experts import expert_transitions
@@ -46,6 +48,9 @@ _HOMES = {
     "Policy": "sim.policy",
     "build_study": "study.building",
     "study_results": "study.results",
+    "export": "tracking.exporting",
+    "to_table": "tracking.exporting",
+    "fetch": "tracking.fetching",
     "import_files": "tracking.importing",
     "Replays": "tracking.replays",
     "load_replays": "tracking.replays",

@@ -21,12 +21,12 @@ class SportsVecEnv(VecEnv):
         super().__init__(
             arena.count * self._agents, observation_space(arena.observation_size), self._actions.space()
         )
-        self.metadata = {"render_modes": RENDER_MODES, "render_fps": arena.simulator.hz}
+        self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": arena.simulator.hz}
 
     def reset(self) -> np.ndarray:
         """Scene i gets `seed + i`, as in Gymnasium's vector env."""
         arena, options = self.arena, self._options[:: self._agents]
-        chosen = {
+        chosen: dict[str, Any] = {
             name: [each.get(name) for each in options] for name in ("play", "start") if name in options[0]
         }
         arena.reset(self._seeds[: arena.count], chosen)

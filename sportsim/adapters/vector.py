@@ -95,7 +95,7 @@ class SportsVectorEnv(VectorEnv):
         for recorder in self._recorders:
             if moved[recorder.number]:
                 recorder.follow()
-        found = {
+        found: dict[str, Any] = {
             "expert_action": self._team.expert_actions(),
             "play": self.arena.episodes["play"].copy(),
             **terms,

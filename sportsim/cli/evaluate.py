@@ -16,6 +16,7 @@ from sportsim.cli.shared import (
     print_table,
     progress_bar,
 )
+from sportsim.processes import leads
 
 if TYPE_CHECKING:
     from sportsim.evaluation.results import Evaluation
@@ -45,7 +46,7 @@ def evaluate(
         int | None, typer.Option(help="socialvae: cluster this many samples to 20.")
     ] = None,
     seed: Seed = 0,
-    device: Device = "cpu",
+    device: Device = "auto",
     json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -72,7 +73,7 @@ def evaluate(
         print_json(evaluation.to_dict())
     else:
         print_evaluation(evaluation)
-    if out:
+    if out and leads():
         print(
             f"Wrote {report.write_report(evaluation, out, overwrite)}",
             file=sys.stderr if json else sys.stdout,

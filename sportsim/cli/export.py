@@ -24,7 +24,7 @@ def export(
     stride: Annotated[int, typer.Option(min=1, help="Frames between the starts of windows.")] = 25,
     samples: Annotated[int, typer.Option(min=1, max=1000, help="Futures of each window.")] = 1,
     seed: Seed = 0,
-    device: Device = "cpu",
+    device: Device = "auto",
     overwrite: Overwrite = False,
 ) -> None:
     """Write plays, or a policy's rollouts of them, as a table with a row for each agent in each frame."""

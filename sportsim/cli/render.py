@@ -34,7 +34,7 @@ def render(
     samples: Annotated[int, typer.Option(min=1, max=1000, help="Futures, shown one after another.")] = 1,
     width: Annotated[int, typer.Option(help="In pixels.")] = 1280,
     seed: Seed = 0,
-    device: Device = "cpu",
+    device: Device = "auto",
     overwrite: Overwrite = False,
 ) -> None:
     """Film a policy taking over a play, with the real play as a ghost."""

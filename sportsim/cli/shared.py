@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 ReplaysOption = Annotated[
-    str, typer.Option("--replays", help="A store made by `import`, or demo-basketball.")
+    str, typer.Option("--replays", help="A store, a set from `fetch`, demo-basketball or demo-soccer.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output at --out.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]

@@ -42,7 +42,7 @@ def view(
 
     from sportsim.render.viewer.app import App
     from sportsim.render.viewer.session import Session
-    from sportsim.sim.simulator import checked_device
+    from sportsim.sim.devices import checked_device
 
     checked_device(device)
     store, sides = load_sides(policies or [], replays, tuple(drive or ()), device)

@@ -18,11 +18,11 @@ def zoo(context: typer.Context, json: Json = False) -> None:
         return
     from sportsim.models.folder import read_manifest
     from sportsim.models.loading import ZOO, zoo_names
-    from sportsim.training.recipe import load_recipe
+    from sportsim.training.zoo import about
 
     entries = []
     for name in zoo_names():
-        manifest, description = read_manifest(ZOO / name), load_recipe(ZOO / name).description
+        manifest, description = read_manifest(ZOO / name), about(ZOO / name).description
         facts = {"sport": manifest.sport, "hz": manifest.hz, "parameters": manifest.parameters}
         entries.append({"name": name, **facts, "description": description, "folder": str(ZOO / name)})
     if json:
@@ -53,14 +53,21 @@ def train(
     from sportsim.models.folder import MANIFEST, copy_policy
     from sportsim.models.loading import ZOO
     from sportsim.tracking.replays import load_replays
+    from sportsim.training.finetuning import FINETUNE
     from sportsim.training.recipe import RECIPE, load_recipe, shipped_recipes
+    from sportsim.training.zoo import finetune_again
 
     store = load_replays(replays)
     for name, file in shipped_recipes(store.sport.name, names).items():
-        if not (out / name / MANIFEST).exists():
+        if (out / name / MANIFEST).exists():
+            print(f"{out / name} is already trained", flush=True)
+        elif file.name == FINETUNE:
+            print(f"Fine-tuning {out / name}", flush=True)
+            finetune_again(file, store, out / name, steps)
+        else:
             run_recipe(load_recipe(file).with_budget(steps, None), replays, out / name)
         if install:
-            if file.name != RECIPE:
+            if file.parent != ZOO / name:
                 (ZOO / name).mkdir(exist_ok=True)
                 replace_file(ZOO / name / RECIPE, file.read_bytes())
             copy_policy(out / name, ZOO / name)
@@ -82,13 +89,13 @@ def cards(
     from sportsim.models.folder import read_manifest
     from sportsim.models.loading import ZOO, zoo_names
     from sportsim.tracking.replays import load_replays
-    from sportsim.training.recipe import load_recipe
+    from sportsim.training.zoo import about
 
     store = load_replays(replays)
     with progress_bar() as show:
         scores = {"": baseline_scores(ZOO / store.sport.name / "baselines.json", store, rescore, show)}
         for name in names or [name for name in zoo_names() if name.startswith(f"{store.sport.name}/")]:
-            folder, recipe = ZOO / name, load_recipe(ZOO / name)
+            folder, recipe = ZOO / name, about(ZOO / name)
             found = scores[folder.name] = policy_scores(folder, store, rescore, show)
             text = cards.card(
                 name,
@@ -97,7 +104,7 @@ def cards(
                 read_manifest(folder),
                 found,
                 scores[""],
-                recipe.training.start_from,
+                recipe.start_from,
             )
             replace_file(folder / cards.CARD, text.encode())
             print(f"Wrote {folder / cards.CARD}", flush=True)

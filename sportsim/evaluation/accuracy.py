@@ -11,8 +11,9 @@ from sportsim.evaluation.results import Column, Table
 from sportsim.models.hpn import labels
 from sportsim.models.hpn.grids import LOOK_AHEAD, box_of, cell_of, likeliest_action
 from sportsim.models.hpn.policy import HpnPolicy
+from sportsim.sim.devices import checked_device
 from sportsim.sim.policy import Clip, Policy
-from sportsim.sim.simulator import checked_device, ready
+from sportsim.sim.simulator import ready
 from sportsim.tracking.sports import Sport
 from sportsim.tracking.windows import resample
 

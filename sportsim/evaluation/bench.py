@@ -12,6 +12,7 @@ from sportsim.errors import SportsimError
 from sportsim.evaluation.results import Table
 from sportsim.evaluation.tally import POOLS
 from sportsim.models.baselines import Still
+from sportsim.processes import shared_out
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
 from sportsim.sim.rollouts import Rollout, rollout_blocks
@@ -107,7 +108,7 @@ class Bench:
         settings: dict[str, Any] = {"samples": samples, "numbers": self.numbers, "seed": self.seed} | options
         done = 0
         for block in rollout_blocks(
-            self.windows, drivers, burn_in=self.shape.given, device=self.device, **settings
+            self.windows, drivers, burn_in=self.shape.given, device=self.device, share=shared_out, **settings
         ):
             yield block
             self.progress(task, done := done + len(block), len(settings["numbers"]))

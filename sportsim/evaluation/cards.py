@@ -93,7 +93,7 @@ def card(
 | | |
 | --- | --- |
 | Data | {history.plays:,} plays ({amount}){games}, from {sources} |
-| Budget | {budget}; see `recipe.toml` |
+| Budget | {budget}; see `{"finetune" if manifest.heads else "recipe"}.toml` |
 | Parameters | {manifest.parameters:,} |
 | Rate | {manifest.hz:.3g} Hz |
 

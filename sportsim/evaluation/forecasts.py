@@ -7,10 +7,11 @@ from sportsim.evaluation import metrics
 from sportsim.evaluation.bench import Bench, everyone, future, outfield
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import Estimate
+from sportsim.sim.devices import checked_device
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Policy
 from sportsim.sim.rollouts import Rollout
-from sportsim.sim.simulator import checked_device, ready
+from sportsim.sim.simulator import ready
 
 SCORED = ("ball", "offense")
 _LIKELIHOOD_BLOCK = 16

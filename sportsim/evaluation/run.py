@@ -14,8 +14,9 @@ from sportsim.models.families import build
 from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.models.linear import LinearSettings
 from sportsim.models.loading import RULES, load_policy, zoo_names
+from sportsim.processes import launched
+from sportsim.sim.devices import accelerator_on, checked_device
 from sportsim.sim.policy import Policy
-from sportsim.sim.simulator import checked_device
 from sportsim.tracking.coverage import Coverage
 from sportsim.tracking.replays import Replays, load_replays
 from sportsim.tracking.sports import BASKETBALL, Sport
@@ -36,7 +37,7 @@ def evaluate(
     seed: int = 0,
     max_windows: int | None = None,
     oversample: int | None = None,
-    device: str | torch.device = "cpu",
+    device: str | torch.device = "auto",
     progress: Progress = lambda task, done, total: None,
 ) -> Evaluation:
     """Score policies, beside the baselines, on the test split unless `split` names another.
@@ -44,7 +45,10 @@ def evaluate(
     `figures` adds the rest of the papers' experiments, with pictures and videos, for a report. The default
     protocol is `yeh`; with `figures` it is every one that suits the policies.
     """
-    replays = load_replays(replays)
+    replays, device = (
+        load_replays(replays),
+        accelerator_on(device).device if launched() else checked_device(device),
+    )
     labels = _labelled(policies)
     named = {
         label: load_policy(source, sport=replays.sport.name)
@@ -77,7 +81,7 @@ def evaluate(
         chosen = choose_plays(source, split, {label: p for label, p in rows.items() if label not in misfits})
         notes = chosen.notes + [f"{group[0]} does not apply: {reason}." for reason in misfits.values()]
         evaluation.notes += [note for note in notes if note not in evaluation.notes]
-        bench = Bench(chosen.replays, shape, seed, max_windows, checked_device(device), progress)
+        bench = Bench(chosen.replays, shape, seed, max_windows, device, progress)
         rows = {chosen.row_name(label): policy for label, policy in rows.items()}
         if "socialvae" in group:
             evaluation.parts.append(table := socialvae.socialvae(bench, rows, oversample))

@@ -15,6 +15,7 @@ from sportsim.files import replace_file
 from sportsim.models.folder import read_manifest
 from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.models.loading import load_policy
+from sportsim.models.steered import Steered
 from sportsim.tracking.replays import Replays
 
 RESULTS = "results.json"
@@ -61,6 +62,8 @@ def policy_scores(folder: Path, replays: Replays, rescore: bool, progress: Progr
     protocols = ["zheng"] if isinstance(policy, HpnPolicy) else ["yeh", "realism"]
     if policy.hz and np.isclose(policy.hz, socialvae.SHAPE.hz or 0, rtol=1e-3):
         protocols = ["socialvae"]
+    if isinstance(policy, Steered):  # it was tuned away from forecasting
+        protocols = ["realism"]
     options = {"baselines": False, "figures": name in IN_DEPTH, "progress": progress}
     return _measure({name: policy}, replays, protocols, weights, folder / RESULTS, **options)
 

@@ -37,6 +37,15 @@ class KeeperMark(nn.Module):
         return values if self.keeper is None else values + self.keepers * self.keeper
 
 
+def run_gru(gru: nn.GRU, x: Tensor, memory: Tensor) -> Tensor:
+    """(B, T, N, W) the states of N agents, for (B, T, N, F) inputs and their (B, N, W) memory."""
+    if x.shape[1] == 1:  # quicker than the module, which torch would also not compile
+        after = torch.gru_cell(x.flatten(0, 2), memory.flatten(0, 1), *gru.parameters())
+        return after.view_as(memory)[:, None]
+    states, _ = gru(x.transpose(0, 1).flatten(1, 2), memory.flatten(0, 1)[None].contiguous())
+    return states.unflatten(1, memory.shape[:2]).transpose(0, 1)
+
+
 def normal_log_prob(x: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
     """The log-density of a diagonal Gaussian, summed over the last axis."""
     return (-0.5 * ((x - mean) * torch.exp(-log_std)).square() - log_std - _LOG_ROOT_TAU).sum(-1)

@@ -12,7 +12,7 @@ _MUTED = -1e4  # added before the ReLU, this silences an absent sender
 
 def gather_messages(receiver: Tensor, sender: Tensor, edge_type: Tensor) -> Tensor:
     """(B, K, W) the sum over senders j of relu(receiver_i + sender_j + edge_type_ij)."""
-    return (receiver[:, :, None] + sender[:, None] + edge_type).relu().sum(2)
+    return (receiver[:, :, None] + edge_type).add_(sender[:, None]).relu_().sum(2)
 
 
 class MessagePassing(nn.Module):

@@ -58,7 +58,7 @@ def save_video(
     frames = _frames(painter, chain([first], rest), fps)
     with replacing(path, overwrite) as draft:
         if suffix == ".mp4":
-            _write_mp4(draft, frames, painter.layout.size, fps)
+            write_mp4(draft, frames, painter.layout.size, fps)
         elif suffix == ".gif":
             _write_gif(draft, frames, painter.array(first, whole_trails=True), fps)
         else:
@@ -74,22 +74,23 @@ def _frames(painter: Painter, scenes: Iterable[Scene], fps: int) -> Iterator[av.
         for tick in range(int(np.ceil(round(scene.last * fps / scene.hz, 6))) + 1)
     )
     for index, picture in enumerate(pictures):
-        yield _frame(picture, index, fps)
+        yield video_frame(picture, index, fps)
 
 
-def _frame(picture: np.ndarray, index: int, fps: int) -> av.VideoFrame:
+def video_frame(picture: np.ndarray, index: int, fps: int) -> av.VideoFrame:
     frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
     frame.pts, frame.time_base = index, Fraction(1, fps)
     return frame
 
 
-def _write_mp4(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], fps: int) -> None:
+def write_mp4(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], fps: int) -> None:
     # Converted as BT.709 and tagged so: players guess at untagged video, and the colours shift.
     options = {"crf": "18", "preset": "veryfast", "colorspace": "bt709", "color_range": "tv"}
     options |= {"color_primaries": "bt709", "color_trc": "iec61966-2-1"}
     with av.open(str(path), "w", format="mp4", container_options={"movflags": "+faststart"}) as video:
         stream = video.add_stream("h264", rate=fps, options=options)
-        stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"
         converter = VideoReformatter()
         for frame in frames:
             converted = converter.reformat(
@@ -118,12 +119,13 @@ def _write_gif(path: Path, frames: Iterable[av.VideoFrame], sample: np.ndarray, 
     palette.link_to(quantise, input_idx=1)
     quantise.link_to(sink)
     graph.configure()
-    colours.push(_frame(sample, 0, fps))
+    colours.push(video_frame(sample, 0, fps))
     colours.push(None)
 
     with av.open(str(path), "w", format="gif") as video:
         stream = video.add_stream("gif", rate=fps)
-        stream.width, stream.height, stream.pix_fmt = width, height, "pal8"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "pal8"
         for frame in chain(frames, [None]):
             pictures.push(frame)
             with suppress(BlockingIOError, EOFError):  # how a filter says that it has no more to give

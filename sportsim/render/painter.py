@@ -1,6 +1,8 @@
 """Drawing one moment of a scene. Needs no display."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pygame
@@ -19,25 +21,45 @@ CURVE_HZ = 25  # trails bend at least this often, so that they look curved
 
 
 class Painter:
-    """Draws frames `width` pixels wide, at 16:9. It holds no surface, so it can be pickled."""
+    """Draws frames `width` pixels wide, at 16:9."""
 
     def __init__(self, sport: Sport, width: int = 1280) -> None:
         self.layout = Layout(sport, width)
+        self._canvas: pygame.Surface | None = None
 
-    def draw(self, scene: Scene, at: float | None = None, *, whole_trails: bool = False) -> pygame.Surface:
-        """A new picture of the fractional frame `at`, held within the scene; by default the last frame."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Painter, (self.layout.sport, self.layout.width)
+
+    def draw(
+        self,
+        scene: Scene,
+        at: float | None = None,
+        *,
+        whole_trails: bool = False,
+        beneath: Callable[[pygame.Surface], None] | None = None,
+        onto: pygame.Surface | None = None,
+    ) -> pygame.Surface:
+        """A picture of the fractional frame `at`, held within the scene; by default the last frame.
+
+        `beneath` draws under the agents and their trails. The picture is new, unless it goes `onto` an earlier one.
+        """
         if scene.sport.name != self.layout.sport.name:
             raise SportsimError(f"a painter of {self.layout.sport.name} cannot draw {scene.sport.name}")
         at = scene.last if at is None else min(max(at, 0), scene.last)
-        surface = backdrop(self.layout).copy()
+        surface = onto or backdrop(self.layout).copy()
+        if onto:
+            onto.blit(backdrop(self.layout))
         driven = scene.driven_agents if at > scene.handover or not scene.burn_in else []
 
         if scene.ghost is not None and driven:
             # From the handover, however long ago, so that the dots stay where they were laid.
             paths, strength = self._paths(scene, scene.ghost, scene.handover, at, at, whole_trails)
-            for agent in driven:
-                dots = brush(AGENTS[scene.sport.types[agent]], 0.1 * self.layout.radius, dotted=True)
-                dots.draw(surface, paths[:, agent], strength)
+            kinds = scene.sport.types[driven]
+            for kind in set(kinds.tolist()):
+                dots = brush(AGENTS[kind], 0.1 * self.layout.radius, dotted=True)
+                dots.draw(surface, paths[:, driven][:, kinds == kind], strength)
+        if beneath:
+            beneath(surface)
         self._trails(surface, scene, at, whole_trails)
         if scene.ghost is not None:
             self._markers(surface, scene, scene.ghost, at, dict.fromkeys(driven, "ghost"))
@@ -56,7 +78,10 @@ class Painter:
         width, height = self.layout.size
         pixels = np.empty((height, width, 3), np.uint8)
         target = pygame.image.frombuffer(pixels.data, (width, height), "RGB")
-        target.blit(self.draw(scene, at, whole_trails=whole_trails))
+        self._canvas = self.draw(
+            scene, at, whole_trails=whole_trails, onto=self._canvas
+        )  # new memory is slow
+        target.blit(self._canvas)
         return pixels
 
     def _paths(
@@ -74,8 +99,9 @@ class Painter:
         for (start, stop), colours in (given, [BURN_IN] * len(AGENTS)), (later, list(AGENTS)):
             if start < stop:
                 paths, strength = self._paths(scene, scene.positions, start, stop, at, whole)
-                for agent, kind in reversed(list(enumerate(scene.sport.types))):
-                    brush(colours[kind], 0.15 * self.layout.radius).draw(surface, paths[:, agent], strength)
+                for kind in reversed(range(len(colours))):
+                    line = brush(colours[kind], 0.15 * self.layout.radius)
+                    line.draw(surface, paths[:, scene.sport.types == kind], strength)
 
     def _markers(
         self, surface: pygame.Surface, scene: Scene, track: np.ndarray, at: float, looks: dict[int, Look]

@@ -28,12 +28,19 @@ class Brush:
         rgba = np.stack(np.broadcast_arrays(*colour, alpha), axis=-1)
         self.dots = [from_rgba(dot) for dot in rgba.reshape(-1, *rgba.shape[-3:])]
 
-    def draw(self, surface: pygame.Surface, path: np.ndarray, strength: np.ndarray) -> None:
-        """Follow `path` (N, 2), in pixels and broken where NaN, with `strength` (N,) from 0 to 1."""
-        points = path[:, 0] + 1j * path[:, 1]  # so that one interpolation does both axes
-        steps = np.abs(np.diff(points))
-        run = np.concatenate([[0], np.cumsum(np.where(np.isnan(steps), 0, steps))])
-        marks = np.arange(0, run[-1], self.spacing)
+    def draw(self, surface: pygame.Surface, paths: np.ndarray, strength: np.ndarray) -> None:
+        """Follow (N, 2) or (N, A, 2) paths, in pixels and broken where NaN, with `strength` (N,) from 0 to 1."""
+        points = (
+            (paths[..., 0] + 1j * paths[..., 1]).reshape(len(paths), -1).T
+        )  # one interpolation does both axes
+        # All paths are laid end to end, each starting on a mark of its own, with a break between them.
+        run = np.zeros((len(points), len(paths) + 1))
+        run[:, 1:-1] = np.fmax(np.abs(points[:, 1:] - points[:, :-1]), 0).cumsum(1) / self.spacing
+        run[:, -1] = run[:, -2]
+        starts = np.append(0, np.floor(run[:, -1] + 1).cumsum())
+        marks, run = np.arange(starts[-1]), (run + starts[:-1, None]).ravel()
+        strength = np.tile(np.append(strength, 0), len(points))
+        points = np.column_stack([points, np.full(len(points), np.nan)]).ravel()
         levels = np.rint(np.interp(marks, run, strength) * (LEVELS - 1)).astype(int)
         centres = np.interp(marks, run, points)
         seen = (levels > 0) & np.isfinite(centres)

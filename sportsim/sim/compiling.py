@@ -8,7 +8,8 @@ import torch
 
 from sportsim.sim.scenes import combined
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Compiled(Generic[P, T]):
@@ -37,13 +38,13 @@ class Compiled(Generic[P, T]):
 
         function = self.function
         mode = "reduce-overhead" if self.device.type == "cuda" else None
-        options = None if mode else {"size_asserts": False}
+        options: dict[str, Any] | None = None if mode else {"size_asserts": False}
         self._compiled = torch.compile(laid_out, dynamic=False, mode=mode, options=options)
         # Every function shares the code of `laid_out`, of which torch would keep only eight versions.
-        versions = torch._dynamo.config.patch(recompile_limit=128)
+        settings = torch._dynamo.config.patch(recompile_limit=128, allow_rnn=True)
         try:
             # torch's own deprecations are no concern of the caller's.
-            with versions, warnings.catch_warnings(action="ignore"):
+            with settings, warnings.catch_warnings(action="ignore"):
                 return self(*args, **kwargs)
         except torch._dynamo.exc.TorchDynamoException:
             self._compiled = self.function

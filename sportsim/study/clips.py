@@ -11,7 +11,7 @@ import numpy as np
 import pygame
 
 from sportsim.render.captions import HEADING, LEGEND, TIMELINE, Captions
-from sportsim.render.export import _frame, _write_mp4
+from sportsim.render.export import video_frame, write_mp4
 from sportsim.render.fields import backdrop
 from sportsim.render.painter import Painter
 from sportsim.render.sprites import FINE, Sprite, from_rgba
@@ -59,9 +59,9 @@ def _halo(radius: float) -> Sprite:
 
 
 def write_clip(path: Path, pictures: Iterable[np.ndarray]) -> None:
-    frames = (_frame(picture, index, FPS) for index, picture in enumerate(pictures))
+    frames = (video_frame(picture, index, FPS) for index, picture in enumerate(pictures))
     first = next(frames)
-    _write_mp4(path, chain([first], frames), (first.width, first.height), FPS)
+    write_mp4(path, chain([first], frames), (first.width, first.height), FPS)
 
 
 def side_by_side(left: Path, right: Path) -> Iterator[np.ndarray]:

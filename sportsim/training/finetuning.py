@@ -93,7 +93,7 @@ def finetune(
     identity = _identity([run, chosen, env_settings, ppo, train.digest, start])
 
     with claimed(out / FINETUNE, run, identity, overwrite):
-        saved = (
+        saved: dict[str, Any] = (
             load_checkpoint(out / CHECKPOINT) if (out / CHECKPOINT).exists() else {"steps": 0, "seconds": 0}
         )
         seed = mixed(run.seed, saved["steps"])  # a resumed run must not replay the first one's episodes

@@ -83,7 +83,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
 
 def shipped_recipes(sport: str, patterns: list[str] | None = None) -> dict[str, Path]:
     """The files of a sport's recipes that match, by zoo name. By default, those that have a policy's folder."""
-    folders = {f"{sport}/{file.parent.name}": file for file in sorted(ZOO.glob(f"{sport}/*/{RECIPE}"))}
+    folders = {f"{sport}/{file.parent.name}": file for file in sorted(ZOO.glob(f"{sport}/*/*.toml"))}
     every = {f"{sport}/{file.stem}": file for file in sorted(ZOO.glob(f"{sport}/*.toml"))} | folders
     chosen: dict[str, Path] = {}
     for pattern in patterns or folders:

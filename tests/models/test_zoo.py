@@ -112,7 +112,7 @@ def test_it_drives_other_agents_in_an_env(name):
 
 
 def test_every_recipe_has_weights_and_a_card_scored_on_them():
-    recipes = sorted(ZOO.glob("*/*/recipe.toml"))
+    recipes = sorted(ZOO.glob("*/*/*.toml"))
     assert len(recipes) == len(zoo_names())
     for folder in (recipe.parent for recipe in recipes):
         manifest, results = (

@@ -40,6 +40,7 @@ def begun(scenario, settings, device="cpu"):
 
 
 @pytest.mark.parametrize(("scenario", "settings"), SETTINGS)
+@torch._dynamo.config.patch(allow_rnn=True)
 def test_a_step_with_its_restart_is_one_graph_and_reads_no_value(scenario, settings):
     """A meta tensor has no values, so waiting for one, or taking a shape from one, raises."""
     arena, actions = begun(scenario, settings)

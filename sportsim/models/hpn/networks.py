@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from sportsim.models.hpn.grids import ACTIONS, LOOK_AHEAD, REACH, box_counts
 from sportsim.models.hpn.occupancy import CHANNELS, VIEWS
 from sportsim.models.hpn.settings import HpnSettings
+from sportsim.models.layers import run_gru
 from sportsim.tracking.sports import Sport
 
 _GOAL_RADIUS = 6  # boxes; a farther goal counts as this far along that axis
@@ -37,8 +38,7 @@ class Trunk(nn.Module):
         seen = torch.cat([tower(view).flatten(1) for tower, view in zip(self.towers, views, strict=True)], -1)
         x = self.embed(torch.cat([seen.unflatten(0, features.shape[:3]), features], -1)).relu()
         if self.gru is not None:
-            x, _ = self.gru(x.transpose(0, 1).flatten(1, 2), memory.flatten(0, 1)[None].contiguous())
-            x = x.unflatten(1, memory.shape[:2]).transpose(0, 1)
+            x = run_gru(self.gru, x, memory)
             memory = x[:, -1]
         return self.out(torch.cat([x, features], -1)).relu(), memory
 

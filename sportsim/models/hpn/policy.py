@@ -43,6 +43,10 @@ class HpnPolicy(Policy):
         self.shortest_burn_in = 2 if settings.recurrent else 1
         self.network = Hierarchy(settings, sport)
 
+    @property
+    def samples(self) -> bool:
+        return self.settings.sampled
+
     def with_sampling(self, sampled: bool) -> "HpnPolicy":
         """A copy with the same weights that draws its actions, or takes the most probable."""
         twin = copy.copy(self)

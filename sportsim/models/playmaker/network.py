@@ -39,14 +39,17 @@ class Network(nn.Module):
         self.flight = FlightHead(width, settings.components + 2, self.senses.hoop)
         self.horizons = HorizonHead(width, settings.horizons, hz) if settings.horizons else None
 
-    def read(self, clip: Clip, hidden: Tensor, blind: Tensor) -> tuple[Reading, Tensor]:
-        """Read the last T of MEMORY + T frames. In the (B, T) `blind` ones the trunk does not see the ball."""
+    def read(self, clip: Clip, hidden: Tensor, blind: Tensor, first: int = 0) -> tuple[Reading, Tensor]:
+        """Read the last T of MEMORY + T frames. In the (B, T) `blind` ones the trunk does not see the ball.
+
+        Those before `first` go into memory, and give no reading.
+        """
         motion = self.senses.motion(clip)
         visible = motion.in_play & ~(blind[..., None, None] & (self.senses.types[:, :1] > 0))
         features, pairs = self.senses(motion, visible)
         present = clip.present[:, MEMORY:, :, None]  # or one who arrives would remember standing in a corner
-        view, hidden = self.trunk(features * present, pairs * present[..., None], visible, hidden)
-        return Reading(view, motion), hidden
+        view, hidden = self.trunk(features * present, pairs * present[..., None], visible, hidden, first)
+        return Reading(view, Motion(*(value[:, first:] for value in vars(motion).values()))), hidden
 
     def player_mixtures(self, reading: Reading, goals: Tensor | None) -> Tensor:
         """(..., K - 1, M, PARAMETERS) over each player's `change`. `goals` (..., K, 2) are NaN for none."""

@@ -57,17 +57,11 @@ class Playmaker(Policy):
 
     def see(self, state: State, frame: Frame, noise: Tensor) -> State:
         has_ball = torch.zeros_like(state["has_ball"]) if frame.own is None else frame.own[:, 0]
-        clip = Clip(
-            *(torch.cat([state[name], getattr(frame, name)[:, None]], 1) for name in ("positions", "present"))
-        )
-        reading, hidden = self.network.read(clip, state["hidden"], (state["blind"] & has_ball)[:, None])
-        reading = reading.at(0)
-        return (
-            state
-            | vars(clip[1:])
-            | vars(reading.motion)
-            | {"view": reading.view, "hidden": hidden, "has_ball": has_ball}
-        )
+        return self._after(state, Clip(frame.positions[:, None], frame.present[:, None]), has_ball)
+
+    def burn_in(self, given: Clip, driven: Tensor, noise: Tensor) -> State:
+        state = self.start(given, driven)
+        return self._after(state, given, state["has_ball"])
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
         network, reading = self.network, _reading(state)
@@ -108,6 +102,14 @@ class Playmaker(Policy):
         network = self.network
         parts = [network.senses, network.trunk.look, network.trunk.think, network.players, network.horizons]
         return [part for part in parts if part]
+
+    def _after(self, state: State, seen: Clip, has_ball: Tensor) -> State:
+        clip = Clip(*(torch.cat([state[name], values], 1) for name, values in vars(seen).items()))
+        blind = (state["blind"] & has_ball)[:, None]
+        readings, hidden = self.network.read(clip, state["hidden"], blind, first=len(seen) - 1)
+        reading = readings.at(0)
+        learned = {"view": reading.view, "hidden": hidden, "has_ball": has_ball}
+        return state | vars(clip[-MEMORY:]) | vars(reading.motion) | learned
 
     def _next_intent(self, state: State) -> Tensor:
         """(B, K) log-probabilities."""

@@ -34,11 +34,16 @@ class Motion:
 
 def squashed(vectors: Tensor, scale: float) -> Tensor:
     """Vectors shorter than `scale` are about divided by it; longer ones near length 1."""
-    return vectors * torch.rsqrt(vectors.square().sum(-1, keepdim=True) + scale**2)
+    return vectors * torch.rsqrt(_squared_length(vectors) + scale**2)
 
 
 def norm(vectors: Tensor) -> Tensor:
-    return (vectors.square().sum(-1, keepdim=True) + 1e-8).sqrt()
+    return (_squared_length(vectors) + 1e-8).sqrt()
+
+
+def _squared_length(vectors: Tensor) -> Tensor:
+    x, y = vectors.split(1, -1)  # far quicker than a sum over two
+    return torch.addcmul(x * x, y, y)
 
 
 class Senses(nn.Module):

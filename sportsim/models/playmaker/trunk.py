@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sportsim.models.layers import KeeperMark
+from sportsim.models.layers import KeeperMark, run_gru
 from sportsim.models.playmaker.senses import FEATURES, PAIR_FEATURES
 
 _UNSEEN = -1e4
@@ -65,14 +65,11 @@ class Trunk(nn.Module):
         self.gru, self.think = nn.GRU(width, width), Think(width, heads)
 
     def forward(
-        self, features: Tensor, pairs: Tensor, visible: Tensor, hidden: Tensor
+        self, features: Tensor, pairs: Tensor, visible: Tensor, hidden: Tensor, first: int = 0
     ) -> tuple[Tensor, Tensor]:
-        """(B, T, K, W) each agent's view after each frame, and the (B, K, W) memory after the last."""
-        scenes, frames, agents = features.shape[:3]
-        pairs, visible = pairs.flatten(0, 1), visible.flatten(0, 1)
-        x = self.look(features.flatten(0, 1), pairs, visible).unflatten(0, (scenes, frames))
-        memory, last = self.gru(x.transpose(0, 1).flatten(1, 2), hidden.flatten(0, 1)[None].contiguous())
-        x = x + memory.unflatten(1, (scenes, agents)).transpose(0, 1)
-        return self.think(x.flatten(0, 1), pairs, visible).unflatten(0, (scenes, frames)), last.view_as(
-            hidden
-        )
+        """(B, T - first, K, W) each agent's view after each frame from `first` on, and the (B, K, W) last memory."""
+        by_scene = (len(features), -1)
+        x = self.look(*(values.flatten(0, 1) for values in (features, pairs, visible))).unflatten(0, by_scene)
+        memory = run_gru(self.gru, x, hidden)
+        view = self.think(*(values[:, first:].flatten(0, 1) for values in (x + memory, pairs, visible)))
+        return view.unflatten(0, by_scene), memory[:, -1]

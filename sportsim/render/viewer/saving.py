@@ -11,7 +11,7 @@ import numpy as np
 import pygame
 
 from sportsim.files import replacing
-from sportsim.render.export import _frame, _write_mp4
+from sportsim.render.export import video_frame, write_mp4
 from sportsim.render.viewer.jobs import settle
 from sportsim.render.viewer.session import Session
 from sportsim.render.viewer.stage import Stage
@@ -45,11 +45,11 @@ def save_clip(session: Session, stage: Stage, pictures: Iterator[pygame.Surface]
     def frames() -> Iterator[av.VideoFrame]:
         for index, picture in enumerate(pictures):
             pixels = np.frombuffer(pygame.image.tobytes(picture, "RGB"), np.uint8)
-            yield _frame(pixels.reshape(picture.height, picture.width, 3), index, CLIP_FPS)
+            yield video_frame(pixels.reshape(picture.height, picture.width, 3), index, CLIP_FPS)
 
     path = _free_name(session, folder, ".mp4")
     with replacing(path, overwrite=False) as draft:
-        _write_mp4(draft, frames(), stage.page.size, CLIP_FPS)
+        write_mp4(draft, frames(), stage.page.size, CLIP_FPS)
     return path
 
 

@@ -1,9 +1,7 @@
 """The 16:9 picture of a session, which is also what is saved, and what lies under each of its pixels."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pygame
@@ -24,26 +22,16 @@ _PAIR_WIDTH = 626  # of each field of two, with its margin, in points
 _MARGINS = (34, 14)  # beside and above a field, in its own points; goals stand outside the lines
 
 
-class _LayeredPainter(Painter):
-    """Calls `beneath` once the field is drawn, and before the agents are."""
-
-    beneath: Callable[[pygame.Surface], None]
-
-    def _trails(self, surface: pygame.Surface, *arguments: Any, **options: Any) -> None:
-        self.beneath(surface)
-        super()._trails(surface, *arguments, **options)
-
-
 class Stage:
     def __init__(self, sport: Sport, sides: int, width: int) -> None:
         self.page = Layout(sport, width)
         captions = Captions(pygame.Surface((0, 0)), self.page)
         self._timeline = captions.left, captions.right
-        self._painter = _LayeredPainter(sport, width)
+        self._painter = Painter(sport, width)
         self.offsets = [np.zeros(2)]  # of each side's own frame, in pixels
         if sides == 2:
             share = _PAIR_WIDTH * self.page.point / _field_area(self.page).width
-            self._painter = _LayeredPainter(sport, round(width * share))
+            self._painter = Painter(sport, round(width * share))
             centre = np.array(_field_area(self.layout).center)
             self.offsets = [np.round(np.array([x, 330]) * self.page.point - centre) for x in (324, 956)]
 
@@ -99,8 +87,7 @@ class Stage:
             if session.selected is not None or plans.has_plans(_notes(session, take)):
                 overlays.draw_halo(surface, layout, now[session.focus], steered=False)
 
-        self._painter.beneath = beneath
-        return self._painter.draw(_scene(session, take), at)
+        return self._painter.draw(_scene(session, take), at, beneath=beneath)
 
     def _pair(self, session: Session, pictures: list[pygame.Surface]) -> pygame.Surface:
         """The two fields, cut from their frames, under one heading and over one timeline."""
