@@ -2,7 +2,7 @@
 
 import sportsim
 
-STEPS = 640  # enough to see it run; the default is 300,000, with 64 envs
+STEPS = 640  # enough to see it run; the default is 100,000, with 64 envs
 
 model = sportsim.finetune(
     "basketball-attacker",

@@ -60,7 +60,7 @@ class Captions:
             kind = int(scene.sport.types[scene.driven_agents[-1]])
             entries.append(("Simulated", kind, "driven"))
             if scene.ghost is not None:
-                entries.append(("Real play", kind, "ghost"))
+                entries.append(("Original", kind, "ghost"))
         x, y = self.left, LEGEND * self.point
         for name, kind, look in entries:
             self._swatch(x, y)

@@ -59,7 +59,9 @@ def bounds(move: Move) -> Tensor:
 def strain(move: Move) -> Tensor:
     """Free at an easy pace, so that it does not pay to stand still."""
     easy = _EASY * move.sport.player_scale
-    speed, change = ((norm(v[:, PLAYERS]) / easy - 1).clamp(min=0) for v in (move.velocities, move.accelerations))
+    speed, change = (
+        (norm(v[:, PLAYERS]) / easy - 1).clamp(min=0) for v in (move.velocities, move.accelerations)
+    )
     return _only(move, PLAYERS, -(speed + change))
 
 

@@ -38,10 +38,10 @@ class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_onl
     caveats: str = ""  # for the policy's card
     scenario: str
     policy: str
-    steps: Whole = 300_000  # of one agent, rounded up to whole batches
-    warm_up: Whole = 10_000  # the first steps, which train the critic alone
+    steps: Whole = 100_000  # of one agent, rounded up to whole batches
+    warm_up: Whole = 5_000  # the first steps, which train the critic alone
     anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = (
-        0.05  # the weight of the KL from the imitation policy
+        0.25  # the weight of the KL from the imitation policy
     )
     num_envs: Annotated[int, msgspec.Meta(ge=1)] = 64
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
