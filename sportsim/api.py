@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from sportsim.models.loading import resolve_drivers
+from sportsim.errors import SportsimError
+from sportsim.models.loading import by_agent, resolve_drivers
 from sportsim.sim.dynamics import Limits
 from sportsim.sim.paths import with_pass
-from sportsim.sim.policy import Policy
 from sportsim.sim.rollouts import Rollout, rollout_blocks
 from sportsim.tracking.replays import Replays, load_replays
 
@@ -31,7 +31,7 @@ def rollout(
     choice: np.ndarray | None = None,
     pass_to: str | None = None,
     goals: Mapping[str, Any] | None = None,
-    limits: Limits | None = None,
+    limits: Limits | Mapping[str, float] | None = None,
     diagnostics: bool = False,
     device: str | torch.device = "auto",
     compile: bool | None = None,
@@ -44,12 +44,14 @@ def rollout(
     which gives the same result a block at a time.
     """
     replays = load_replays(replays)
-    if isinstance(drivers, str | Policy):
-        drivers = {"all": drivers}
-    variants = resolve_drivers([drivers] if isinstance(drivers, Mapping) else drivers, replays.sport.name)
+    variants = [*map(by_agent, drivers)] if isinstance(drivers, list | tuple) else [by_agent(drivers)]
+    for name, value in {"burn_in": burn_in, "steps": steps, "samples": samples, "seed": seed}.items():
+        if not isinstance(value, int | np.integer):
+            raise SportsimError(f"{name} must be a whole number, not {value!r}")
+    variants = [*resolve_drivers(variants, replays.sport.name)]
     every, numbers = (
         replays.windows(burn_in + steps, stride, hz),
-        None if windows is None else np.asarray(windows),
+        None if windows is None else np.atleast_1d(windows),
     )
     if pass_to is not None:
         variants = [with_pass(variant, pass_to, every, numbers, burn_in) for variant in variants]
@@ -62,7 +64,7 @@ def rollout(
         numbers=numbers,
         choice=choice,
         goals=goals,
-        limits=limits,
+        limits=Limits.of(limits),
         diagnostics=diagnostics,
         device=device,
         compile=compile,

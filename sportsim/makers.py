@@ -15,7 +15,7 @@ from sportsim.adapters.single import SportsEnv
 from sportsim.adapters.vector import SportsVectorEnv
 from sportsim.errors import SportsimError
 from sportsim.extras import require
-from sportsim.models.loading import load_policy, resolve_drivers
+from sportsim.models.loading import by_agent, load_policy, resolve_drivers
 from sportsim.sim.arena import Arena
 from sportsim.sim.drivers import Cast
 from sportsim.sim.policy import Policy
@@ -23,7 +23,7 @@ from sportsim.sim.rewards import TERMS, term_name
 from sportsim.sim.scenario import Scenario, load_scenario
 from sportsim.sim.simulator import Simulator
 from sportsim.sim.starts import Starts
-from sportsim.tracking.replays import Replays, load_replays
+from sportsim.tracking.replays import Replays
 
 if TYPE_CHECKING:
     from sportsim.adapters.sb3 import SportsVecEnv
@@ -36,7 +36,8 @@ def arena(
     count: int = 1,
     *,
     replays: Replays | Source | None = None,
-    drivers: Mapping[str, Any] | None = None,
+    drivers: Any = None,
+    judge: Policy | Source | None = None,
     steered: Policy | Source | None = None,
     device: str | torch.device = "auto",
     compile: bool | None = None,
@@ -45,32 +46,36 @@ def arena(
 ) -> Arena:
     """`drivers` add to the scenario's, and `settings` replace its own.
 
-    The settings are `controlled`, `burn_in`, `max_cycles`, `actions`, `judge`, `limits` (None for no limits)
+    The settings are `controlled`, `burn_in`, `max_cycles`, `actions`, `limits` (None for no limits)
     and `rewards`, whose keys may be functions.
     """
+    drivers, settings = (
+        {} if drivers is None else by_agent(drivers),
+        settings | ({"judge": "given"} if judge else {}),
+    )
     chosen, own_rewards = _overridden(load_scenario(scenario), settings)
-    replays = load_replays((chosen.replays or f"demo-{chosen.sport}") if replays is None else replays)
+    replays = chosen.plays(replays)
     sport = replays.sport
     if sport.name != chosen.sport:
         raise SportsimError(f"the scenario is for {chosen.sport}, but the replays are {sport.name}")
     if not sport.select(chosen.controlled):
         raise SportsimError("`controlled` must name at least one agent")
     taken = sport.select("ball") * bool(chosen.rules) + sport.select(chosen.controlled)
-    for name in drivers or {}:
+    for name in drivers:
         if set(sport.select(name)) <= set(taken):
             raise SportsimError(
                 f"{name} has a driver but is also controlled; change `controlled` or `drivers`"
             )
     # A driver given here for a group also replaces what the file says of that group's members.
-    replaced = set(sport.select(drivers or {}))
+    replaced = set(sport.select(drivers))
     named = {
         name: driver for name, driver in chosen.drivers.items() if not set(sport.select(name)) <= replaced
     }
-    roles = {"judge": chosen.judge if "likelihood" in chosen.rewards else None, "steered": steered}
-    resolved, others = resolve_drivers([{**named, **(drivers or {})}, roles], sport.name)
+    roles = {"judge": (judge or chosen.judge) if "likelihood" in chosen.rewards else None, "steered": steered}
+    resolved, others = resolve_drivers([{**named, **drivers}, roles], sport.name)
     judge, steered = (policy if isinstance(policy, Policy) else None for policy in others.values())
     if roles["judge"] and not (judge and judge.likelihood):
-        raise SportsimError(f"{chosen.judge} gives no likelihood, so it cannot be the `judge`")
+        raise SportsimError("the `judge` gives no likelihood; try basketball/playmaker")
     resolved |= {sport.agents[i]: steered or "caller" for i in taken}
     device = "cpu" if device == "auto" and count == 1 else device  # one scene gives a GPU nothing to do
     watchers = [judge] if judge else []

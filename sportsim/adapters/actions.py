@@ -24,6 +24,7 @@ class Actions:
         counts, self._device = None if arena.steered else arena.controls.counts, arena.simulator.device
         self._batch = (arena.count, len(arena.controlled), arena.action_size)
         self._counts = None if counts is None else np.array(counts * agents)
+        self._device_counts = None if counts is None else torch.tensor(self._counts, device=self._device)
         self._bound, size = _MOST_STEER if arena.steered else 1.0, agents * arena.action_size
         self.shape = () if counts and size == 1 else (size,)
 
@@ -67,6 +68,21 @@ class Actions:
             return self.checked("", [actions[agent] for agent in agents], (len(agents),))
         except SportsimError:  # only now is it worth going one by one, to name the agent
             return np.array([self.checked(agent, actions[agent]) for agent in agents])
+
+    def checked_on_device(self, whose: str, actions: torch.Tensor, batch: tuple[int, ...]) -> torch.Tensor:
+        """Reading a GPU's values would make the host wait, so the device checks them, and cannot recover."""
+        whole = not actions.is_floating_point()
+        if actions.is_cpu or actions.shape != batch + self.shape or (self._counts is not None and not whole):
+            return self.tensor(
+                self.checked(whose, (actions if whole else actions.float()).detach().cpu().numpy(), batch)
+            )
+        valid = (
+            actions.isfinite()
+            if self._device_counts is None
+            else (actions >= 0) & (actions < self._device_counts)
+        )
+        torch._assert_async(valid.all(), f"the action of {whose} is not finite, or is off the grid")
+        return self.tensor(actions.detach())
 
     def tensor(self, values: np.ndarray | torch.Tensor) -> torch.Tensor:
         """Checked actions of every scene, as the arena takes them."""

@@ -25,6 +25,11 @@ class SportsAecEnv(parallel_to_aec_wrapper):
     def max_cycles(self, steps: int) -> None:
         self.env.max_cycles = steps
 
+    def __getattr__(self, name: str) -> Any:
+        if name in ("sport", "replays", "episode", "positions", "trajectory", "ball", "scene"):
+            return getattr(self.env, name)
+        raise AttributeError(name)
+
     def step(self, action: Any) -> None:
         if not self.agents:
             raise SportsimError("no episode is running; call reset()")

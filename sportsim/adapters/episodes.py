@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from sportsim.render.window import Window
 
 RENDER_MODES = ["human", "rgb_array"]
+
+
+def metadata(arena: Arena) -> dict[str, Any]:
+    return {"name": arena.name, "render_modes": RENDER_MODES, "render_fps": arena.simulator.hz}
 
 
 @dataclass(eq=False)

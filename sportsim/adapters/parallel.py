@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Space
 from pettingzoo import ParallelEnv
 
 from sportsim.adapters.actions import Actions, observation_space
-from sportsim.adapters.episodes import RENDER_MODES, Episode, Recorder
+from sportsim.adapters.episodes import Episode, Recorder, metadata
 from sportsim.errors import SportsimError
 from sportsim.sim.arena import Arena
 from sportsim.sim.ball import BallEvents, ball_events
@@ -28,7 +28,7 @@ class SportsParallelEnv(ParallelEnv):
 
     def __init__(self, arena: Arena, render_mode: str | None = None) -> None:
         self.arena, self.recorder, self.render_mode = arena, Recorder(arena, 0, render_mode), render_mode
-        self.metadata = {"name": arena.name, "render_modes": RENDER_MODES, "render_fps": arena.simulator.hz}
+        self.metadata = metadata(arena)
         self.sport, self.replays, self.burn_in = arena.sport, arena.starts.replays, arena.starts.burn_in
         self.possible_agents = [self.sport.agents[i] for i in arena.controlled]
         self.agents: list[str] = []
@@ -45,14 +45,11 @@ class SportsParallelEnv(ParallelEnv):
 
     @property
     def max_cycles(self) -> int:
-        """The most steps after the burn-in. A change counts from the next reset."""
         return self.arena.max_cycles
 
     @max_cycles.setter
     def max_cycles(self, steps: int) -> None:
-        if not isinstance(steps, int | np.integer) or steps < 1:
-            raise SportsimError(f"max_cycles must be a whole number from 1 up, not {steps!r}")
-        self.arena.max_cycles = int(steps)
+        self.arena.max_cycles = steps
 
     @property
     def episode(self) -> Episode:

@@ -6,7 +6,7 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from sportsim.adapters.actions import Actions, observation_space
-from sportsim.adapters.episodes import RENDER_MODES, batch_recorders
+from sportsim.adapters.episodes import batch_recorders, metadata
 from sportsim.errors import SportsimError
 from sportsim.sim.arena import Arena
 
@@ -21,7 +21,7 @@ class SportsVecEnv(VecEnv):
         super().__init__(
             arena.count * self._agents, observation_space(arena.observation_size), self._actions.space()
         )
-        self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": arena.simulator.hz}
+        self.metadata = metadata(arena)
 
     def reset(self) -> np.ndarray:
         """Scene i gets `seed + i`, as in Gymnasium's vector env."""
@@ -61,12 +61,12 @@ class SportsVecEnv(VecEnv):
             recorder.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(self._owner(attr_name), attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if len(list(self._get_indices(indices))) != self.num_envs:
             raise SportsimError("the scenes of one batch share their settings, so set them for all")
-        setattr(self, attr_name, value)
+        setattr(self._owner(attr_name), attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -77,6 +77,9 @@ class SportsVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
+
+    def _owner(self, attribute: str) -> Any:
+        return self.arena if attribute == "max_cycles" else self
 
     def _observe(self, moved: np.ndarray | None = None) -> np.ndarray:
         for recorder in self._recorders:

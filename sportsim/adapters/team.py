@@ -1,11 +1,9 @@
 """An arena's controlled agents as the one agent that Gymnasium knows."""
 
-from typing import Any
-
 from torch import Tensor
 
 from sportsim.adapters.actions import Actions, observation_space
-from sportsim.adapters.episodes import RENDER_MODES
+from sportsim.adapters.episodes import metadata
 from sportsim.sim.arena import Arena, Outcome
 
 
@@ -20,7 +18,7 @@ class Team:
         self.observation_space = observation_space(
             arena.observation_size if self._alone else arena.state_size
         )
-        self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": arena.simulator.hz}
+        self.metadata = metadata(arena)
 
     def observe(self) -> Tensor:
         """(N, size)."""

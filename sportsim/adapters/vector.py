@@ -76,11 +76,7 @@ class SportsVectorEnv(VectorEnv):
         team, batch = self._team, (self.num_envs,)
         if not isinstance(actions, torch.Tensor):
             return team.actions.tensor(team.actions.checked(team.name, actions, batch))
-        if actions.is_cpu or actions.shape != batch + team.actions.shape:
-            return self._checked(actions.detach().cpu().numpy())
-        # Reading the values would make the host wait for the device, so the device checks them.
-        torch._assert_async(actions.isfinite().all(), f"the action of {team.name} is not finite")
-        return team.actions.tensor(actions.detach())
+        return team.actions.checked_on_device(team.name, actions, batch)
 
     def _given(self, values: torch.Tensor | np.ndarray) -> Any:
         if isinstance(values, torch.Tensor):

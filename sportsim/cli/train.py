@@ -22,9 +22,16 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a policy to imitate the training split of some replays."""
+    from sportsim.tracking.replays import load_replays
     from sportsim.training.recipe import load_recipe
 
-    run_recipe(load_recipe(recipe).with_budget(steps, minutes), replays, out, overwrite, device)
+    run_recipe(
+        load_recipe(recipe, load_replays(replays).sport.name).with_budget(steps, minutes),
+        replays,
+        out,
+        overwrite,
+        device,
+    )
     print(f"Score it with: sportsim evaluate {out} --replays {replays}")
 
 

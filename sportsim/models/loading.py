@@ -1,7 +1,6 @@
 """The one place where a name becomes a policy."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -34,21 +33,36 @@ def load_policy(
         return source
     if source in RULES:
         return RULES[str(source)]()
-    shipped, folder = zoo_names(), Path(source).expanduser()
-    if source in shipped:
-        folder = ZOO / source
-    elif isinstance(source, str) and f"{sport}/{source}" in shipped and not (folder / MANIFEST).exists():
-        folder = ZOO / sport / source
-    elif not folder.exists():
-        raise SportsimError(f"no policy or folder {str(source)!r}; known: {', '.join([*RULES, *shipped])}")
-    policy = read_policy(folder, into)
+    policy = read_policy(_folder(source, sport), into)
     policy.label = str(source)
     return policy
 
 
+def _folder(source: str | Path, sport: str) -> Path:
+    shipped, folder = zoo_names(), Path(source).expanduser()
+    if source in shipped:
+        return ZOO / source
+    if isinstance(source, str) and f"{sport}/{source}" in shipped and not (folder / MANIFEST).exists():
+        return ZOO / sport / source
+    if not folder.exists():
+        raise SportsimError(f"no policy or folder {str(source)!r}; known: {', '.join([*RULES, *shipped])}")
+    return folder
+
+
+def by_agent(drivers: Any) -> Mapping[str, Any]:
+    """One driver given alone is everyone's."""
+    return drivers if isinstance(drivers, Mapping) else {"all": drivers}
+
+
 def resolve_drivers(variants: Sequence[Mapping[str, Any]], sport: str) -> list[dict[str, Driver]]:
-    """Users' drivers with names loaded. A name used twice is one policy, which drives its agents jointly."""
-    load = cache(lambda source: load_policy(source, sport=sport))
+    """Users' drivers with names loaded. A policy named twice, however spelled, drives its agents jointly."""
+    loaded: dict[str | Path, Policy] = {}
+
+    def load(source: str | Path) -> Policy:
+        key = source if source in RULES else _folder(source, sport).resolve()
+        if key not in loaded:
+            loaded[key] = load_policy(source, sport=sport)
+        return loaded[key]
 
     def resolve(driver: Any) -> Any:
         if isinstance(driver, Handover):

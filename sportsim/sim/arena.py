@@ -77,7 +77,7 @@ class Arena:
         self.action_size = steer_size(steered) if steered else self.controls.size
         self._judge = simulator.cast.policies.index(judge) if judge else None
         self._index = torch.tensor(self.controlled, device=simulator.device)
-        self._pool = Pool(simulator, starts, self.rules, self.count)
+        self._pool = Pool(simulator, starts, self.rules, self.count, self.controlled)
         self.episodes = self._pool.episodes.copy()  # each scene's play, start, key and most steps
         self.steps_taken = np.zeros(self.count, np.int64)
         self._scenes: Scenes | None = None
@@ -86,6 +86,21 @@ class Arena:
         self._patience = {None: _WORK_TO_COMPILE // work, True: 0, False: math.inf}[compile]
         self._steps_since_seed, self._own_rewards_only = 0, all(isinstance(term, str) for term in rewards)
         self._compiled = Compiled(self.advance, simulator.device), Compiled(self.renew, simulator.device)
+
+    @property
+    def max_cycles(self) -> int:
+        """The most steps after the burn-in. A change counts from the next reset of every scene."""
+        return self._max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int) -> None:
+        if not isinstance(steps, int | np.integer) or steps < 1:
+            raise SportsimError(f"max_cycles must be a whole number from 1 up, not {steps!r}")
+        if any(path.shape[1] < steps for *_, path in self.simulator.cast.paths):
+            raise SportsimError(
+                f"a driver's path is too short for {steps} steps; make the env with a longer one"
+            )
+        self._max_cycles = int(steps)
 
     @property
     def scenes(self) -> Scenes:

@@ -1,24 +1,36 @@
 """Limits that keep driven agents human."""
 
-from typing import Annotated
+from collections.abc import Mapping
 
 import msgspec
 import numpy as np
 import torch
 from torch import Tensor
 
+from sportsim.errors import SportsimError
 from sportsim.tracking.sports import BALL, Sport
 
-Limit = Annotated[float, msgspec.Meta(gt=0)]
 _NO_LIMIT = 1e9
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """In the sport's unit per second, and per second squared. A kick or throw has no acceleration limit."""
 
-    player_speed: Limit = _NO_LIMIT
-    player_acceleration: Limit = _NO_LIMIT
-    ball_speed: Limit = _NO_LIMIT
+    player_speed: float = _NO_LIMIT
+    player_acceleration: float = _NO_LIMIT
+    ball_speed: float = _NO_LIMIT
+
+    def __post_init__(self) -> None:
+        for name, value in msgspec.structs.asdict(self).items():
+            if not value > 0:
+                raise SportsimError(f"the limit {name} must be above 0, not {value}")
+
+    @classmethod
+    def of(cls, limits: "Limits | Mapping[str, float] | None") -> "Limits | None":
+        try:
+            return msgspec.convert(limits, cls) if isinstance(limits, Mapping) else limits
+        except msgspec.ValidationError as error:
+            raise SportsimError(f"bad limits: {error}") from error
 
     def per_step(self, sport: Sport, hz: float, device: torch.device) -> tuple[Tensor, Tensor]:
         """(K, 1) the longest displacement, and (K, 1) the largest change of displacement."""

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sportsim.errors import SportsimError
 from sportsim.sim.compiling import packed
 from sportsim.sim.drivers import REPLAY
 from sportsim.sim.noise import mixed, split_mix
@@ -17,6 +18,7 @@ from sportsim.sim.starts import Starts
 
 EPISODE = np.dtype([(name, np.int64) for name in ("play", "start", "key", "steps")])
 _ROOM_SECONDS = 4.0  # of real play left when a scored possession starts, so that its shot is not yet taken
+_DRAWS = 300
 
 
 class Pool:
@@ -27,8 +29,16 @@ class Pool:
 
     scenes: Scenes
 
-    def __init__(self, simulator: Simulator, starts: Starts, rules: Possession | None, count: int) -> None:
+    def __init__(
+        self,
+        simulator: Simulator,
+        starts: Starts,
+        rules: Possession | None,
+        count: int,
+        controlled: list[int],
+    ) -> None:
         self.simulator, self.starts, self.rules, self.count = simulator, starts, rules, count
+        self.controlled = controlled
         self.episodes = np.zeros(count, EPISODE)
         self._seeds: np.ndarray | None = None  # drawn late, so that copies of a fresh env differ
         self._taken, self._half = np.zeros(count, np.int64), np.zeros(count, np.int64)
@@ -51,7 +61,7 @@ class Pool:
 
     def take(self, wanted: np.ndarray, chosen: tuple[np.ndarray, np.ndarray] | None = None) -> Scenes:
         """Scenes of which the (N,) `wanted` are new episodes: from the (N,) chosen plays and frames, or drawn."""
-        if chosen:
+        if chosen and wanted.any():
             self._prepare(np.flatnonzero(wanted), chosen[0][wanted], chosen[1][wanted])
         elif not self._ready[wanted].all():
             self._prepare(np.flatnonzero(~self._ready))  # all that are due, since one batch is cheapest
@@ -60,12 +70,14 @@ class Pool:
         self._half ^= wanted
         return self.scenes
 
+    @torch.inference_mode(
+        False
+    )  # or a reset inside that mode would leave a script that none outside could write
     def _prepare(self, scenes: np.ndarray, *chosen: np.ndarray) -> None:
         assert self._seeds is not None
         simulator, burn_in = self.simulator, self.starts.burn_in
         keys = split_mix(torch.from_numpy(self._seeds[scenes]), torch.from_numpy(self._taken[scenes])).numpy()
-        room = min(self._steps, round(_ROOM_SECONDS * simulator.hz)) if self._outlasts_replay else self._steps
-        plays, starts = chosen or self.starts.draw(keys, room)
+        plays, starts = chosen or self._draw(keys)
         fresh = simulator.reset(self.starts.read(plays, starts, burn_in - 1 + self._frames), burn_in, keys)
         if self.rules:
             fresh = replace(
@@ -77,6 +89,18 @@ class Pool:
             self.episodes[name][scenes] = values
         self._store(scenes, fresh)
         self._ready[scenes] = True
+
+    def _draw(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Plays and first frames, drawn again where none of the controlled agents is there to be moved."""
+        room = min(self._steps, round(_ROOM_SECONDS * self.simulator.hz)) if self.rules else self._steps
+        for _ in range(_DRAWS):
+            plays, starts = self.starts.draw(keys, room)
+            handover = self.starts.read(plays, starts + self.starts.burn_in - 1, 1)
+            empty = np.isnan(handover[:, 0, self.controlled, 0]).all(1)
+            if not empty.any():
+                return plays, starts
+            keys = np.where(empty, split_mix(torch.from_numpy(keys), torch.tensor(1)).numpy(), keys)
+        raise SportsimError("the controlled agents are absent from nearly all of these plays")
 
     def _store(self, scenes: np.ndarray, fresh: Scenes) -> None:
         device, size = self.simulator.device, 2 * self.count * self._frames

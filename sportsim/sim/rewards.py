@@ -100,6 +100,8 @@ def _users_term(term: Term, move: Move) -> Tensor:
         raise SportsimError(
             f"the reward {term_name(term)} has shape {tuple(values.shape)}; it must be (scenes,) or (scenes, {agents})"
         )
+    if values.is_cpu and not torch.compiler.is_compiling() and not values.isfinite().all():
+        raise SportsimError(f"the reward {term_name(term)} is not finite")
     return values.reshape(scenes, -1).expand(-1, agents)
 
 

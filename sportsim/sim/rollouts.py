@@ -141,6 +141,10 @@ def rollout_blocks(
     choice = _spread(
         np.arange(samples) % len(variants) if choice is None else choice, (len(chosen), samples), "choice"
     )
+    if choice.dtype.kind not in "iu" or not 0 <= choice.min() <= choice.max() < len(variants):
+        raise SportsimError(
+            f"choice must be whole numbers below {len(variants)}, the number of sets of drivers"
+        )
     places = _goal_places(goals, cast, sport, len(chosen)) if goals else None
     simulator = Simulator(sport, windows.hz, cast, limits, device, bfloat16)
 
@@ -157,7 +161,7 @@ def rollout_blocks(
         scenes = simulator.reset(
             replay,
             burn_in,
-            scene_keys(seed, first * samples + np.arange(len(replay))),
+            scene_keys(seed, (np.asarray(chosen[block])[:, None] * samples + np.arange(samples)).ravel()),
             variants=choice[block].ravel(),
             windows=rows,
             copies=samples if len(variants) == 1 else 1,

@@ -11,6 +11,7 @@ from sportsim.errors import SportsimError
 from sportsim.sim.dynamics import Limits
 from sportsim.sim.rewards import TERMS
 from sportsim.toml_files import read_toml
+from sportsim.tracking.replays import Replays, load_replays
 
 SCENARIOS = Path(str(files("sportsim.scenarios")))
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -42,6 +43,9 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
             raise SportsimError('the reward `points` needs `rules = "possession"`')
         if self.rules and (self.sport != "basketball" or self.controlled not in ("offense", ("offense",))):
             raise SportsimError('the rules of a possession are for basketball, with `controlled = "offense"`')
+
+    def plays(self, instead: Replays | str | Path | None = None) -> Replays:
+        return load_replays((self.replays or f"demo-{self.sport}") if instead is None else instead)
 
 
 def load_scenario(source: str | Path | Scenario) -> Scenario:

@@ -18,6 +18,7 @@ from sportsim.sim.steering import Steering
 from sportsim.tracking.sports import Sport
 
 AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
+Module = TypeVar("Module", bound=torch.nn.Module)
 
 
 class Simulator:
@@ -170,8 +171,13 @@ def _burned_in(policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream
 
 
 def ready(policy: AnyPolicy, device: torch.device) -> AnyPolicy:
-    """The policy in eval mode on `device`: itself if it is so already, else a copy, leaving the caller's alone."""
-    tensors = [*policy.parameters(), *policy.buffers()]
-    if all(tensor.device == device for tensor in tensors) and not any(m.training for m in policy.modules()):
-        return policy
+    """A twin in eval mode, leaving the caller's alone. If it is on `device` already, they share their weights."""
+    if all(tensor.device == device for tensor in [*policy.parameters(), *policy.buffers()]):
+        return _twin(policy).eval() if any(module.training for module in policy.modules()) else policy
     return copy.deepcopy(policy).to(device).eval()
+
+
+def _twin(module: Module) -> Module:
+    twin = copy.copy(module)
+    twin._modules = {name: None if part is None else _twin(part) for name, part in module._modules.items()}
+    return twin

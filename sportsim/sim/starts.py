@@ -11,17 +11,20 @@ class Starts:
     def __init__(self, replays: Replays, hz: float, burn_in: int) -> None:
         self.replays, self.hz, self.burn_in = replays, hz, burn_in
         self.lengths = frames_at(replays.store, replays.rows, hz)
-        self._usable = np.flatnonzero(self.lengths > burn_in)
+        room = self.lengths[self.lengths > burn_in] - burn_in
         self._windows: Windows | None = None
-        if not len(self._usable):
+        if not len(room):
             raise SportsimError(f"no play is longer than the burn-in of {burn_in} frames at {hz:.4g} Hz")
+        self._usual_room = int(np.median(room))
 
     def draw(self, keys: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each random key, a play and a first frame with room for `steps`; if none has, any play's start."""
+        """For each random key, a play and a first frame with room for `steps`.
+
+        It never asks for more room than the median play has, or long episodes would all come from a few plays.
+        """
+        steps = min(steps, self._usual_room)
         if self._windows is None or self._windows.length != self.burn_in + steps:
             self._windows = self.replays.windows(self.burn_in + steps, 1, self.hz)
-        if not len(self._windows):
-            return self._usable[keys % len(self._usable)], np.zeros_like(keys)
         return self._windows.locate(keys % len(self._windows))
 
     def checked(self, play: object, start: object, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from torch import Tensor
 
 from sportsim import makers
 from sportsim.errors import SportsimError
 from sportsim.sim.arena import Arena
-from sportsim.sim.observations import PER_AGENT
 from sportsim.sim.scenario import load_scenario
 from sportsim.tracking.replays import Replays
 
@@ -50,20 +50,26 @@ def expert_transitions(
     return Transitions(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
+def _real(arena: Arena) -> Tensor:
+    return arena.scenes.script.real[arena.scenes.row][:, arena.controlled]
+
+
 def _played(arena: Arena, plays: np.ndarray, starts: np.ndarray) -> list[np.ndarray]:
     arena.reset([0] * _SCENES, {"play": np.resize(plays, _SCENES), "start": np.resize(starts, _SCENES)})
     lengths, count = arena.episodes["steps"][: len(plays), None, None], len(plays)
     seen, actions, rewards = [arena.observations], [], []
+    real = [_real(arena)]
     for _ in range(lengths.max()):
         actions.append(arena.expert_actions)
         rewards.append(arena.step(actions[-1]).rewards)
         seen.append(arena.observations)
-    observations, taken, paid = (
-        np.stack([v[:count].cpu().numpy() for v in column], 2) for column in (seen, actions, rewards)
+        real.append(real[-1] & _real(arena))  # one who leaves the picture cannot be followed any further
+    observations, taken, paid, followed = (
+        np.stack([v[:count].cpu().numpy() for v in column], 2) for column in (seen, actions, rewards, real)
     )
     t = np.arange(paid.shape[2])
-    labels = t == lengths - 1, plays[:, None, None], np.array(arena.controlled)[:, None]
-    kept = (t < lengths) & (observations[:, :, :-1, PER_AGENT - 1] > 0)  # while the agent is present
+    kept = (t < lengths) & followed[:, :, 1:]
+    labels = t == kept.sum(2, keepdims=True) - 1, plays[:, None, None], np.array(arena.controlled)[:, None]
     columns = (
         observations[:, :, :-1],
         taken[..., 0] if arena.controls.counts else taken,

@@ -19,7 +19,7 @@ from sportsim.sim.policy import Policy
 from sportsim.sim.rewards import term_name
 from sportsim.sim.scenario import load_scenario
 from sportsim.tracking.coverage import Coverage
-from sportsim.tracking.replays import Replays, load_replays
+from sportsim.tracking.replays import Replays
 from sportsim.tracking.sports import GROUPS
 from sportsim.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
 from sportsim.training.claim import CURVES, claimed
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from stable_baselines3 import PPO
 
 FINETUNE = "finetune.toml"
+_WARM_UP = 5_120  # steps by default, or half of a shorter run
 Whole = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -39,12 +40,13 @@ class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_onl
     scenario: str
     policy: str
     steps: Whole = 100_000  # of one agent, rounded up to whole batches
-    warm_up: Whole = 5_000  # the first steps, which train the critic alone
-    anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = (
-        0.25  # the weight of the KL from the imitation policy
-    )
+    warm_up: Whole | None = None  # the first steps, which train the critic alone; see `_WARM_UP`
+    # The weight of the KL from the imitation policy.
+    anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0.2
     num_envs: Annotated[int, msgspec.Meta(ge=1)] = 64
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
+    env: dict[str, Any] = {}  # noqa: RUF012; other arguments, with functions and policies by name
+    ppo: dict[str, Any] = {}
 
 
 def finetune(
@@ -71,9 +73,16 @@ def finetune(
     from sportsim.adapters.sb3 import SportsVecEnv
     from sportsim.training import ppo as steering
 
-    out, chosen = Path(out), load_scenario(scenario)
+    out, chosen = Path(out).expanduser(), load_scenario(scenario)
     start = load_policy(policy, sport=chosen.sport)
-    run = _run_settings(str(scenario), start.name, settings)
+    env_settings = {
+        name: value for name, value in settings.items() if name not in Finetuning.__struct_fields__
+    }
+    # Where and how the steps are computed may change when a run resumes.
+    task = {name: value for name, value in env_settings.items() if name not in ("device", "compile")}
+    run = _run_settings(
+        str(scenario), start.name, settings | {"env": _recorded(task), "ppo": _recorded(ppo or {})}
+    )
     base = start.base if isinstance(start, Steered) else start
     if base.sport is None or base.hz is None:
         raise SportsimError(f"{start.name} is a fixed rule; start from a trained policy, such as playmaker")
@@ -81,25 +90,29 @@ def finetune(
         raise SportsimError(
             "no zoo policy makes a holder's choices; train on this scenario with sportsim.sb3_env"
         )
-    train = load_replays((chosen.replays or f"demo-{chosen.sport}") if replays is None else replays).split(
-        "train"
-    )
+    train = chosen.plays(replays).split("train")
     if not len(train):
         raise SportsimError("the replays have no play in their training split")
-    env_settings = {name: value for name, value in settings.items() if name not in run.__struct_fields__}
-    arena = makers.arena(chosen, run.num_envs, replays=train, steered=base, **env_settings)
+    # By name where it can be, so that one pass also serves the agents that the scenario gives the same policy.
+    steered = policy if base is start else base
+    arena = makers.arena(chosen, run.num_envs, replays=train, steered=steered, **env_settings)
     groups = list(dict.fromkeys(GROUPS[kind] for kind in arena.sport.types[arena.controlled]))
     tuned, head = _with_heads(start, base, groups)
-    identity = _identity([run, chosen, env_settings, ppo, train.digest, start])
+    identity = hashlib.sha256(
+        msgspec.json.encode([run, chosen, train.digest]) + weights_of(start)
+    ).hexdigest()
+
+    options = {"seed": run.seed, "device": arena.simulator.device, **(ppo or {})}
+    env, width = VecMonitor(SportsVecEnv(arena)), tuned.head_settings.width
+    model = steering.steering_ppo(env, head, arena.sport.team_size, width, run.anchor, **options)
 
     with claimed(out / FINETUNE, run, identity, overwrite):
         saved: dict[str, Any] = (
             load_checkpoint(out / CHECKPOINT) if (out / CHECKPOINT).exists() else {"steps": 0, "seconds": 0}
         )
-        seed = mixed(run.seed, saved["steps"])  # a resumed run must not replay the first one's episodes
-        options = {"seed": seed, "device": arena.simulator.device, **(ppo or {})}
-        env, width = VecMonitor(SportsVecEnv(arena)), tuned.head_settings.width
-        model = steering.steering_ppo(env, head, arena.sport.team_size, width, run.anchor, **options)
+        model.set_random_seed(
+            mixed(run.seed, saved["steps"])
+        )  # a resumed run must not replay its first episodes
         if "weights" in saved:
             model.policy.load_state_dict(saved["weights"])
             model.policy.optimizer.load_state_dict(saved["optimiser"])
@@ -111,7 +124,8 @@ def finetune(
             at = {"identity": identity, "steps": model.num_timesteps, "seconds": time.monotonic() - began}
             save_checkpoint(state | at, out / CHECKPOINT)
 
-        schedule = steering.Schedule(run.warm_up, save, lambda done: progress(done, run.steps))
+        warm_up = min(_WARM_UP, run.steps // 2) if run.warm_up is None else run.warm_up
+        schedule = steering.Schedule(warm_up, save, lambda done: progress(done, run.steps))
         theirs = model._init_callback(callback)  # a callback, a list of them or a function, as `learn` takes
         model.learn(max(0, run.steps - saved["steps"]), [schedule, theirs], reset_num_timesteps=False)
         for group in groups:
@@ -145,14 +159,17 @@ def _with_heads(start: Policy, base: Policy, groups: list[str]) -> tuple[Steered
     return tuned, heads[0] if isinstance(heads[0], Head) else None
 
 
-def _identity(parts: list[Any]) -> str:
-    """A hash of all that a resumed run must share with its beginning."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Policy):
-            return hashlib.sha256(weights_of(value)).hexdigest()
-        if isinstance(value, Mapping):
-            return sorted([term_name(key), plain(item)] for key, item in value.items())
-        return term_name(value) if callable(value) else value
-
-    return hashlib.sha256(msgspec.json.encode([plain(part) for part in parts], enc_hook=str)).hexdigest()
+def _recorded(value: Any) -> Any:
+    """An argument as TOML can hold it."""
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.asdict(value)
+    if isinstance(value, Mapping):
+        named = {term_name(key): _recorded(item) for key, item in value.items()}
+        return {name: named[name] for name in sorted(named) if (name, named[name]) != ("drivers", {})}
+    if isinstance(value, list | tuple):
+        return [_recorded(item) for item in value]
+    if isinstance(value, Policy):
+        return value.name
+    if value is None or isinstance(value, int | float):
+        return False if value is None else value
+    return term_name(value) if callable(value) else str(value)

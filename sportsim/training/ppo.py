@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
 
+from sportsim.errors import SportsimError
 from sportsim.models.steered import Head, Surroundings
 from sportsim.training.checkpoint import CHECKPOINT_SECONDS
 
@@ -65,7 +66,12 @@ def steering_ppo(
 ) -> PPO:
     """PPO whose actor starts as `head`, or as no steering at all."""
     network = network_settings(team_size, width)
-    model = PPO(AnchoredPolicy, env, ent_coef=anchor, policy_kwargs=network, **PPO_SETTINGS | settings)
+    try:
+        model = PPO(AnchoredPolicy, env, ent_coef=anchor, policy_kwargs=network, **PPO_SETTINGS | settings)
+    except TypeError as error:
+        raise SportsimError(
+            f"bad `ppo` setting (`anchor` sets ent_coef, and policy_kwargs is ours): {error}"
+        ) from error
     nn.init.zeros_(model.policy.get_parameter("action_net.weight"))
     if head is not None:
         copy_weights(list(head.parameters()), actor_parameters(model))

@@ -96,13 +96,11 @@ def shipped_recipes(sport: str, patterns: list[str] | None = None) -> dict[str, 
     return chosen
 
 
-def load_recipe(source: str | Path | Recipe) -> Recipe:
+def load_recipe(source: str | Path | Recipe, sport: str = "basketball") -> Recipe:
     """A recipe from its file, a policy's folder or a zoo name."""
     if isinstance(source, Recipe):
         return source
-    shipped = [
-        file for zoo in (ZOO, ZOO / "basketball") for file in (zoo / source / RECIPE, zoo / f"{source}.toml")
-    ]
+    shipped = [file for zoo in (ZOO, ZOO / sport) for file in (zoo / source / RECIPE, zoo / f"{source}.toml")]
     for file in (Path(source), Path(source) / RECIPE, *shipped):
         if file.is_file():
             return read_toml(file, Recipe)

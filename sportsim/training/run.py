@@ -39,7 +39,8 @@ def train(
     progress: Callable[[Update], None] = lambda update: None,
 ) -> Policy:
     """Train the recipe's model, or `policy`, into the folder `out`. An unfinished run there is resumed."""
-    recipe, replays, out = load_recipe(recipe), load_replays(replays), Path(out)
+    replays = load_replays(replays)
+    recipe, out = load_recipe(recipe, replays.sport.name), Path(out).expanduser()
     replays = recipe.plays_of(replays)
     if policy is None:
         if recipe.model is None:

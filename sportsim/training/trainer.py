@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
+from accelerate.utils import broadcast
 from pytorch_optimizer import SOAP
 from torch import Tensor
 
@@ -59,6 +60,7 @@ class Trainer:
         self.policy = policy.to(accelerator.device)
         self.batches, self.training, self.accelerator = batches, training, accelerator
         self.position = Position()
+        self._agree()
         self.optimiser: torch.optim.Optimizer | None = None
         self._resumed_optimiser: dict[str, Any] | None = None
 
@@ -131,6 +133,7 @@ class Trainer:
 
     @torch.no_grad()
     def _validate(self, stage: str) -> dict[str, float]:
+        self._agree()
         self.policy.eval()
         values = defaultdict(list)
         with torch.compiler.set_stance("force_eager"):  # too brief to repay compiling for its shapes
@@ -143,6 +146,10 @@ class Trainer:
             at.best_loss, at.best_weights = means["loss"], copy.deepcopy(self.policy.state_dict())
         self._set_learning(stage)
         return means
+
+    def _agree(self) -> None:
+        """Take the first process's weights and statistics: a user's own model starts differently in each."""
+        broadcast(self.policy.state_dict())
 
     def _set_learning(self, stage: str) -> None:
         # Frozen parts go to eval mode too, or their batch norm statistics would drift.

@@ -30,4 +30,5 @@ def finetune_again(file: Path, replays: Replays, out: Path, steps: int | None = 
     settings = msgspec.structs.asdict(read_toml(file, Finetuning))
     if steps is not None:
         settings["steps"] = steps
-    finetune(out=out, replays=replays, **settings)
+    env = settings.pop("env")
+    finetune(out=out, replays=replays, **settings, **env)

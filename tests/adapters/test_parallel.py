@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pettingzoo
 import pytest
+import torch
 from pettingzoo import test as checks
 from pettingzoo.test.state_test import state_test
 
@@ -136,12 +137,44 @@ def test_the_aec_form_refuses_a_bad_action_in_its_turn():
         ({"drivers": {"offense": "still"}}, "also controlled"),
         ({"drivers": {"defense": "nobody"}}, "no policy or folder 'nobody'"),
         ({"max_cycle": 3}, "unknown field `max_cycle`"),
+        ({"limits": {"player_speed": 0}}, "above 0"),
         ({"burn_in": 1000}, "no play is longer"),
     ],
 )
 def test_bad_settings(arguments, message):
     with pytest.raises(SportsimError, match=message):
         sportsim.parallel_env(**arguments)
+
+
+def test_a_policy_named_in_two_ways_is_run_once():
+    assert len(sportsim.parallel_env(drivers={"defense": "playmaker"}).arena.simulator.policies) == 1
+
+
+def test_an_env_follows_the_weights_of_a_policy_in_training():
+    policy = sportsim.load_policy("grnnt-full").train()
+    env, ends = sportsim.parallel_env(drivers=policy), []
+    for _ in range(2):
+        with torch.inference_mode(not ends):
+            env.reset(seed=0)
+        ends.append(run(env, 1) and env.positions[6:])
+        policy.decoder.node_out.bias.data += 1
+    assert policy.decoder.training and np.abs(ends[1] - ends[0]).min() > 0.1
+
+
+def test_long_episodes_are_not_all_drawn_from_the_longest_play(scripted):
+    plays = [play.positions[: 200 if number else None] for number, play in enumerate(scripted)]
+    env = sportsim.parallel_env("basketball-all", replays=sportsim.Replays.from_arrays(plays), max_cycles=42)
+    assert len({env.reset(seed=seed)[1]["ball_0"]["play"] for seed in range(60)}) > 3
+
+
+def test_an_absent_player_is_neither_controlled_nor_an_expert(scripted):
+    present = np.ones((2, 200, 11), bool)
+    present[0, :, 1] = present[1, 80:120, 1] = False
+    replays = sportsim.Replays.from_arrays([play.positions[:200] for play in scripted[:2]], present=present)
+    env = sportsim.parallel_env("basketball-attacker", replays=replays, drivers="replay")
+    assert {env.reset(seed=seed)[1]["offense_0"]["play"] for seed in range(10)} == {1}
+    found = sportsim.expert_transitions("basketball-attacker", replays)
+    assert found.plays.tolist() == [1] * 10 and found.truncated.tolist() == [False] * 9 + [True]
 
 
 def test_a_users_scenario_file(tmp_path, scripted):

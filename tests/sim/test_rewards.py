@@ -114,6 +114,7 @@ def test_a_users_own_function_is_weighted_and_reported():
         ({"rewards": {"bounds": math.nan}}, "must be finite"),
         ({"rewards": {"likelihood": 1}}, "needs a `judge`"),
         ({"rewards": {"likelihood": 1}, "judge": "velocity"}, "gives no likelihood"),
+        ({"rewards": {lambda move: move.positions[..., 0] / 0: 1}}, "not finite"),
         ({"rewards": {"points": 1}}, "needs `rules"),
         ({"rewards": {lambda move: move.positions: 1}}, r"shape \(1, 11, 2\)"),
         ({"rewards": {lambda move: 0: 1, lambda move: 1: 1}}, "a name of its own"),

@@ -81,3 +81,10 @@ def test_limits_bind_only_when_broken(wanted, last):
     assert step.norm() <= 4.0001 and (step - last).norm() <= 1.5001
     if wanted.norm() <= 4 and (wanted - last).norm() <= 1.5:
         torch.testing.assert_close(step, wanted)
+
+
+def test_a_windows_samples_do_not_depend_on_the_other_windows(scripted):
+    both, one = (
+        sportsim.rollout(scripted, "gvrnnt-full", steps=5, samples=2, windows=w) for w in ([0, 3], 3)
+    )
+    np.testing.assert_allclose(one.positions[0], both.positions[1], atol=1e-3)

@@ -100,7 +100,7 @@ def test_a_killed_run_resumes_and_a_finished_one_is_kept(tmp_path, monkeypatch):
         tune(tmp_path, steps=512, callback=kill)
     with pytest.raises(SportsimError, match="another recipe"):
         tune(tmp_path, steps=512, rewards={"bounds": 1})
-    assert tune(tmp_path, steps=512, callback=kill).num_timesteps == 512
+    assert tune(tmp_path, steps=512, callback=kill, device="cpu").num_timesteps == 512
     assert seen[40][0] == 256 + 8 and np.array_equal(seen[40][1], seen[39][1])
     with pytest.raises(SportsimError, match="already holds a trained policy"):
         tune(tmp_path, steps=512)
@@ -111,6 +111,7 @@ def test_a_killed_run_resumes_and_a_finished_one_is_kept(tmp_path, monkeypatch):
     [
         ({"policy": "velocity"}, "fixed rule"),
         ({"scenario": "basketball-possession"}, "sb3_env"),
+        ({"ppo": {"ent_coef": 1}}, "ent_coef"),
         ({"anchor": -1}, "anchor"),
     ],
 )

@@ -72,9 +72,8 @@ class FlightHead(nn.Module):
     def sample(self, view: Tensor, motion: Motion, intent: Tensor, fresh: Tensor, noise: Tensor) -> Tensor:
         """(..., 2) a step under the (...) intent."""
         parameters, axis = self._mixture(view, motion, intent[..., None], fresh[..., None])
-        return _onto(mixture.sample(parameters, noise[..., None, :]), axis * axis.new_tensor([1, -1]))[
-            ..., 0, :
-        ]
+        back = torch.stack([axis[..., 0], -axis[..., 1]], -1)
+        return _onto(mixture.sample(parameters, noise[..., None, :]), back)[..., 0, :]
 
     def _mixture(self, view: Tensor, motion: Motion, intents: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
         def target(values: Tensor) -> Tensor:
