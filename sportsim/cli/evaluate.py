@@ -55,7 +55,7 @@ def evaluate(
     from sportsim.files import check_free
 
     if out:
-        check_free(out, overwrite, report.REPORT)
+        check_free(out, overwrite, report.MARKER)
     with progress_bar() as show:
         evaluation = run.evaluate(
             policies,

@@ -47,6 +47,8 @@ def render(
     from sportsim.tracking.replays import load_replays
     from sportsim.tracking.windows import frames_at
 
+    if drive and policy == "replay":
+        raise SportsimError("--drive needs a policy")
     check_target(out, overwrite)
     store = load_replays(replays)
     sport, driver = store.sport, None if policy == "replay" else load_policy(policy, sport=store.sport.name)

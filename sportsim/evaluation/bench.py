@@ -1,6 +1,6 @@
 """The plays being scored, and how rollouts over them are run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from sportsim.evaluation.results import Table
 from sportsim.evaluation.tally import POOLS
 from sportsim.models.baselines import Still
 from sportsim.processes import shared_out
+from sportsim.progress import Progress
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
 from sportsim.sim.rollouts import Rollout, rollout_blocks
@@ -23,7 +24,6 @@ from sportsim.tracking.windows import Windows
 
 FEWEST_GAMES = 10  # to resample by game
 _CANDIDATES = 20  # windows looked at for each example
-Progress = Callable[[str, int, int], None]  # the task, windows done, windows in all
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,22 @@ def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Pol
         f"{label} was trained on {count} of these plays, so its scores flatter it."
         for label, count in seen.items()
     ]
+    unchecked = [label for label, policy in policies.items() if not _can_check(policy, plays)]
+    if unchecked and plays.sources != ["synthetic"]:
+        notes.append(
+            f"Whether {', '.join(unchecked)} was trained on these plays could not be checked: "
+            "that takes game ids, both here and in a policy's record of its training."
+        )
     counted = not plays.column("game_id").null_count
     games = f" from {len(plays.games)} game{'s' * (len(plays.games) > 1)}" if counted else ""
     which = "all splits" if name == "all" else f"the {name} split ({_HOW[replays.split_by]})"
     return Chosen(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen)
+
+
+def _can_check(policy: Policy, plays: Replays) -> bool:
+    """A policy with no record of its training is above suspicion only if it has nothing to learn."""
+    return (
+        policy.trained_on.can_check(plays)
+        if policy.trained_on
+        else not any(True for _ in policy.parameters())
+    )

@@ -11,15 +11,19 @@ from pathlib import Path
 import jinja2
 
 from sportsim.evaluation.results import Evaluation, Picture, Table, Video
-from sportsim.files import replacing
+from sportsim.files import expanded, replacing
+from sportsim.spreadsheets import escape_formulas
 
 REPORT = "report.html"
+MARKER = ".sportsim-report"  # other tools write a report.html too
+_STALE = r"media/\d{2,}-[A-Za-z0-9-]*\.(png|mp4)"
 _VIDEO_WIDTH = 800
 
 
 def write_report(evaluation: Evaluation, out: str | Path, overwrite: bool = False) -> Path:
     """Make the folder `out`, and give the path of the page. Figures and videos are also saved apart."""
-    with replacing(Path(out), overwrite, REPORT) as folder:
+    with replacing(Path(out), overwrite, MARKER, _STALE) as folder:
+        (folder / MARKER).touch()
         results = evaluation.to_dict()
         (folder / "results.json").write_text(json.dumps(results, indent=2, allow_nan=False))
         (folder / "results.csv").write_text(_csv(results["tables"]), "utf-8", newline="")
@@ -32,7 +36,7 @@ def write_report(evaluation: Evaluation, out: str | Path, overwrite: bool = Fals
             notes=evaluation.notes, sections=sections, data=evaluation.data
         )
         (folder / REPORT).write_text(page, "utf-8")
-    return Path(out) / REPORT
+    return expanded(out) / REPORT
 
 
 def _section(part: Table | Picture | Video, media: Path, number: int) -> dict[str, object]:
@@ -60,14 +64,12 @@ def _csv(tables: dict[str, dict]) -> str:
     writer.writeheader()
     for name, table in tables.items():
         for row, cells in table["rows"].items():
-            # A spreadsheet would run a name that starts like a formula.
-            label = "'" + row if row.lstrip().startswith(("=", "+", "-", "@")) else row
             for key, cell in cells.items():
                 fields = cell if isinstance(cell, dict) else {"text": cell or "n/a"}
                 writer.writerow(
                     {
                         "table": name,
-                        "row": label,
+                        "row": escape_formulas(row),
                         "measure": key,
                         "unit": table["columns"][key]["unit"],
                         **fields,

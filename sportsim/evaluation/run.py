@@ -7,7 +7,7 @@ import torch
 
 from sportsim.errors import SportsimError
 from sportsim.evaluation import socialvae, yeh, zheng
-from sportsim.evaluation.bench import Bench, Progress, Shape
+from sportsim.evaluation.bench import Bench, Shape
 from sportsim.evaluation.held_out import choose_plays
 from sportsim.evaluation.results import Evaluation
 from sportsim.models.families import build
@@ -15,6 +15,7 @@ from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.models.linear import LinearSettings
 from sportsim.models.loading import RULES, load_policy, zoo_names
 from sportsim.processes import launched
+from sportsim.progress import Progress
 from sportsim.sim.devices import accelerator_on, checked_device
 from sportsim.sim.policy import Policy
 from sportsim.tracking.coverage import Coverage
@@ -69,17 +70,15 @@ def evaluate(
         if not group:
             continue
         shape, source = SHAPES[group[0]], _benchmark(replays, evaluation) if "socialvae" in group else replays
-        rows = {
-            name: _baseline(name, source, shape, split)
-            for name in BASELINES
-            if baselines or name in labels.values()
-        }
+        rows, notes = _baselines(labels, baselines, source, shape, split)
         rows |= named
         misfits = {
             label: reason for label, policy in rows.items() if (reason := _misfit(policy, source, shape))
         }
         chosen = choose_plays(source, split, {label: p for label, p in rows.items() if label not in misfits})
-        notes = chosen.notes + [f"{group[0]} does not apply: {reason}." for reason in misfits.values()]
+        notes = (
+            chosen.notes + notes + [f"{group[0]} does not apply: {reason}." for reason in misfits.values()]
+        )
         evaluation.notes += [note for note in notes if note not in evaluation.notes]
         bench = Bench(chosen.replays, shape, seed, max_windows, device, progress)
         rows = {chosen.row_name(label): policy for label, policy in rows.items()}
@@ -156,17 +155,36 @@ def _benchmark(replays: Replays, evaluation: Evaluation) -> Replays:
     return next(iter(found.values()), replays)
 
 
-def _baseline(name: str, replays: Replays, shape: Shape, split: str | None) -> Policy:
-    """`linear` is fitted to these replays' training split or, where that is being scored, comes from the zoo."""
-    if name in RULES:
-        return load_policy(name)
-    sport, train, settings = replays.sport, replays.split("train"), LinearSettings(shape.given, shape.steps)
-    unusable = split in ("train", "all") or not len(train.windows(shape.given + shape.steps, hz=shape.hz))
-    if unusable and f"{sport.name}/{name}" in zoo_names():
-        shipped = load_policy(name, sport=sport.name)
-        if not _misfit(shipped, replays, shape):
-            return shipped
-    policy = build(settings, sport, shape.hz)
+def _baselines(
+    labels: Mapping[str, Source], every: bool, replays: Replays, shape: Shape, split: str | None
+) -> tuple[dict[str, Policy], list[str]]:
+    """The rows of `every` baseline, or only of those among `labels`, and notes on them."""
+    wanted = {name: name for name in BASELINES if every or labels.get(name) == name}
+    wanted |= {label: str(source) for label, source in labels.items() if source in BASELINES}
+    made, notes = {name: load_policy(name) for name in wanted.values() if name in RULES}, []
+    if "linear" in wanted.values():
+        train = replays.split("train")
+        fits = bool(len(train.windows(shape.given + shape.steps, hz=shape.hz)))
+        if (split in ("train", "all") or not fits) and (shipped := _shipped_linear(replays, shape)):
+            made["linear"] = shipped
+            why = "the training split is being scored" if fits else "there are no training plays to fit it on"
+            notes.append(f"linear is the zoo's, and was not refitted: {why}.")
+        elif fits or "linear" in labels.values():
+            made["linear"] = _fitted_linear(train, shape)
+        else:
+            notes.append("linear is left out: there are no training plays to fit it on.")
+    return {label: made[name] for label, name in wanted.items() if name in made}, notes
+
+
+def _shipped_linear(replays: Replays, shape: Shape) -> Policy | None:
+    if f"{replays.sport.name}/linear" not in zoo_names():
+        return None
+    shipped = load_policy("linear", sport=replays.sport.name)
+    return None if _misfit(shipped, replays, shape) else shipped
+
+
+def _fitted_linear(train: Replays, shape: Shape) -> Policy:
+    policy = build(LinearSettings(shape.given, shape.steps), train.sport, shape.hz)
     policy.prepare(train, seed=0)
-    policy.label, policy.trained_on = name, Coverage.of(train)
+    policy.label, policy.trained_on = "linear", Coverage.of(train)
     return policy.eval()

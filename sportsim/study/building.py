@@ -1,7 +1,7 @@
 """Making a study's folder from policies and plays."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from sportsim.errors import SportsimError
 from sportsim.evaluation.held_out import choose_plays
 from sportsim.files import check_free, replacing
 from sportsim.models.loading import load_policy
+from sportsim.progress import Progress
 from sportsim.sim.policy import Policy
 from sportsim.study.cases import as_shown, candidates, continuations, draw_cases, scrambled
 from sportsim.study.clips import Camera, make_alike, write_clip
@@ -34,7 +35,7 @@ from sportsim.study.votes import Votes
 from sportsim.tracking.replays import Replays, load_replays
 from sportsim.tracking.windows import Windows
 
-Progress = Callable[[str, float, float], None]
+_STALE = rf"{CLIPS}/[0-9a-f]{{16}}\.mp4|{VOTES}(-journal)?"
 
 
 def build_study(
@@ -104,7 +105,7 @@ def build_study(
         pairs=pairs,
         notes=notes,
     )
-    with replacing(out, overwrite, KEY) as draft:
+    with replacing(out, overwrite, KEY, _STALE) as draft:
         _write(Study(draft, key), tracks, camera, progress)
         _check_target(out, overwrite)
     return Study(out.resolve(), key)

@@ -2,16 +2,14 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from sportsim.errors import SportsimError
+from sportsim.spreadsheets import escape_formulas
 
 MAX_BYTES, MAX_TITLE_ROWS = 64 << 20, 100
-# Also after a semicolon, tab or line break: in some countries' spreadsheets, that is where a cell starts.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 
@@ -19,7 +17,7 @@ def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with path.open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file).writerows(
-            [_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+            [escape_formulas(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
 
 

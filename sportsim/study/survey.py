@@ -1,10 +1,10 @@
 """Clips and a sheet for an outside survey platform. Nothing in them gives a source away."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from sportsim.errors import SportsimError
 from sportsim.files import replacing
+from sportsim.progress import Progress
 from sportsim.study.folder import CLIPS, Study, open_study
 from sportsim.study.schedule import Trial, schedule
 from sportsim.study.sheets import write_sheet
@@ -28,7 +28,7 @@ def export_survey(
     *,
     forms: int = 2,
     overwrite: bool = False,
-    progress: Callable[[str, float, float], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
 ) -> None:
     """Write `forms` orders of the questions; each judge should be given one.
 
@@ -36,20 +36,16 @@ def export_survey(
     """
     from sportsim.study.clips import make_alike, side_by_side, write_clip
 
-    study, out = open_study(study), Path(out).expanduser()
+    study, out = open_study(study), Path(out)
     if forms < 2 or forms % 2:
         raise SportsimError(f"forms must be even, so that each has its mirror image, not {forms}")
-    if overwrite and out.is_dir() and (added := _not_ours(out)):
-        raise SportsimError(
-            f"{out} holds {added[0].name}, which would be lost; move it, or choose another path"
-        )
     ids = items(study)
     rows = [
         (form + 1, place + 1, ids[trial], f"{CLIPS}/{ids[trial]}.mp4", QUESTION, "", "", "")
         for form in range(forms)
         for place, trial in enumerate(schedule(study, "survey", form))
     ]
-    with replacing(out, overwrite, SHEET) as draft:
+    with replacing(out, overwrite, SHEET, rf"{CLIPS}/{ITEM}\.mp4") as draft:
         (draft / CLIPS).mkdir()
         videos = {draft / CLIPS / f"{item}.mp4": trial for trial, item in ids.items()}
         for done, video in enumerate(sorted(videos)):
@@ -59,7 +55,3 @@ def export_survey(
         write_sheet(draft / SHEET, [COLUMNS, *rows])
         text = [QUESTION, *instructions(study), "Answer Left, Tie or Right."]
         (draft / INSTRUCTIONS).write_text("\n\n".join(text) + "\n", "utf-8")
-
-
-def _not_ours(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if path.name not in (SHEET, CLIPS, INSTRUCTIONS)]

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,13 +9,12 @@ import pooch
 
 from sportsim.errors import SportsimError
 from sportsim.files import replacing
+from sportsim.progress import Progress
 from sportsim.tracking.readers.limits import MAX_BYTES
 
 PAUSES = (1.0, 4.0, 15.0)  # seconds before each further try
 TIMEOUT = 30  # seconds of silence
 _WORTH_RETRYING = (408, 429, *range(500, 600))
-
-Progress = Callable[[str, int, int], None]
 
 
 class Unreachable(SportsimError):

@@ -2,14 +2,14 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
-from sportsim.tracking.store import MANIFEST
+from sportsim.files import replacing, salvage
+from sportsim.tracking.store import BENCHMARK_FILES, MANIFEST
 
 _LOCK = "writing.lock"
 
@@ -18,7 +18,7 @@ _LOCK = "writing.lock"
 def drafting(path: Path, overwrite: bool) -> Iterator[Path]:
     """`replacing` for a store, which only one process may write at a time."""
     _sweep(path.resolve(), None)
-    with replacing(path, overwrite, MANIFEST) as draft:
+    with replacing(path, overwrite, MANIFEST, BENCHMARK_FILES) as draft:
         (draft.parent / f"{_LOCK}.mark").touch()
         with FileLock(draft.parent / _LOCK):
             _sweep(path.resolve(), draft.parent)
@@ -26,16 +26,17 @@ def drafting(path: Path, overwrite: bool) -> Iterator[Path]:
 
 
 def _sweep(path: Path, ours: Path | None) -> None:
-    """Remove the drafts of `path` that nobody is writing, first putting back a store that one was replacing."""
+    """Remove the drafts of `path` that nobody is writing, first salvaging a store that one was replacing."""
     for scratch in path.parent.iterdir() if path.parent.is_dir() else []:
         if scratch == ours or scratch.name.rpartition(".")[0] != f".{path.name}":
             continue
         if not (scratch / f"{_LOCK}.mark").exists():
             continue
         try:
-            with FileLock(scratch / _LOCK, timeout=0), suppress(OSError):
-                if not path.exists():
-                    (scratch / f"{path.name}.old").rename(path)
+            with FileLock(scratch / _LOCK, timeout=0):
+                salvage(scratch / f"{path.name}.old", path, BENCHMARK_FILES)
+        except FileNotFoundError:  # its writer has just finished
+            continue
         except Timeout as error:
             raise SportsimError(f"another import is writing {path}; wait for it to finish") from error
         shutil.rmtree(scratch, ignore_errors=True)

@@ -13,8 +13,9 @@ import pyarrow.parquet
 
 from sportsim.errors import SportsimError
 from sportsim.files import replacing
+from sportsim.spreadsheets import escape_formulas
 from sportsim.tracking.play import Play
-from sportsim.tracking.readers.exported import FORMULA, VERSION, VERSION_COLUMN
+from sportsim.tracking.readers.exported import VERSION, VERSION_COLUMN
 from sportsim.tracking.replays import Replays, load_replays
 from sportsim.tracking.sports import GROUPS
 
@@ -42,7 +43,7 @@ def to_table(source: Any) -> pa.Table:
 
 def export(source: Any, path: str | Path, overwrite: bool = False) -> int:
     """Write `to_table(source)` as .csv or .parquet, a part at a time, and return how many rows it has."""
-    path = Path(path).expanduser()
+    path = Path(path)
     if (suffix := path.suffix.lower()) not in WRITERS:
         raise SportsimError(f"{path} must end in {' or '.join(WRITERS)}")
     with replacing(path, overwrite) as draft:
@@ -128,7 +129,7 @@ def _rows(columns: dict[str, Any], play: Play, for_spreadsheets: bool) -> pa.Rec
 
     def text(value: object) -> str | None:
         written = "" if value is None else str(value)
-        return f"'{written}" if for_spreadsheets and FORMULA.match(written) else written or None
+        return (escape_formulas(written) if for_spreadsheets else written) or None
 
     def column(values: Any) -> pa.Array:
         if values is None or isinstance(values, str):

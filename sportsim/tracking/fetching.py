@@ -10,7 +10,8 @@ import msgspec
 from sportsim.errors import SportsimError
 from sportsim.extras import require
 from sportsim.files import replace_file
-from sportsim.tracking.downloads import Progress, Unreachable, download
+from sportsim.progress import Progress
+from sportsim.tracking.downloads import Unreachable, download
 from sportsim.tracking.importing import ImportSummary, NoPlays, import_files
 from sportsim.tracking.public import PublicSet, cache_folder, fetched_store, load_public_set
 from sportsim.tracking.readers.archives import damage

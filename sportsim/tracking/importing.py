@@ -2,15 +2,15 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sportsim.errors import SportsimError
-from sportsim.tracking.coverage import Coverage
+from sportsim.progress import Progress
 from sportsim.tracking.cutting import Cuts
 from sportsim.tracking.drafts import drafting
+from sportsim.tracking.duplicates import Stored
 from sportsim.tracking.inputs import find_inputs
 from sportsim.tracking.play import Play
 from sportsim.tracking.readers.options import Options
@@ -50,7 +50,7 @@ def import_files(
     add: bool = False,
     overwrite: bool = False,
     workers: int = 1,
-    progress: Callable[[str, int, int], None] = lambda name, done, total: None,
+    progress: Progress = lambda name, done, total: None,
     **options: Any,
 ) -> ImportSummary:
     """Cut tracking into possessions, and write them as a store or, with `add`, add them to one.
@@ -83,12 +83,9 @@ class _Import:
         self.folder, self.before = folder, before
         self.summary = ImportSummary()
         self.writer = StoreWriter(folder, get_sport(sport)) if sport else None
-        self.stored = Coverage()
+        self.stored = Stored(before)
         if before is not None:
-            self.writer, self.stored = (
-                StoreWriter.from_copy(folder, before.store),
-                Coverage.claimed_by(before),
-            )
+            self.writer = StoreWriter.from_copy(folder, before.store)
         # Scoring plays wait until the end, so that a whole game's copy, at three times the rate, wins.
         self.waiting = Cuts()
         self.published: dict[str, dict[tuple[str, int], Play]] = {}

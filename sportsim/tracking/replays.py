@@ -19,7 +19,15 @@ from sportsim.tracking.play import Id, Play
 from sportsim.tracking.public import fetched_store, public_sets
 from sportsim.tracking.splits import SPLITS, canonical_id
 from sportsim.tracking.sports import SPORTS, Sport, get_sport
-from sportsim.tracking.store import BENCHMARKS, MANIFEST, Store, StoreWriter, open_store, store_in_memory
+from sportsim.tracking.store import (
+    BENCHMARK_FILES,
+    BENCHMARKS,
+    MANIFEST,
+    Store,
+    StoreWriter,
+    open_store,
+    store_in_memory,
+)
 from sportsim.tracking.windows import Windows
 
 _PLAYS_A_WRITE = 1000
@@ -123,20 +131,20 @@ class Replays:
         self,
         *,
         game: Id | Iterable[Id] | None = None,
-        team: Id | None = None,
-        offense: Id | None = None,
-        player: Id | None = None,
-        period: int | None = None,
+        team: Id | Iterable[Id] | None = None,
+        offense: Id | Iterable[Id] | None = None,
+        player: Id | Iterable[Id] | None = None,
+        period: Id | Iterable[Id] | None = None,
         clock: float | tuple[float, float] | None = None,
     ) -> "Replays":
-        """The plays that meet every condition given.
+        """The plays that meet every condition given. All but `clock` take one value, or a list of alternatives.
 
         Teams and players go by id or name, in any letter case; `team` may be on either side. `clock` is
         a time left in the period that the play contains, or a range of them that it overlaps, in seconds.
         """
         keep = np.ones(len(self), bool)
         if game is not None:
-            wanted = {canonical_id(g) for g in (game if _is_several(game) else [game])}  # type: ignore[arg-type, union-attr]
+            wanted = set(map(canonical_id, _texts(game)))
             keep &= self._among("game_id", [g for g in self.games if canonical_id(g) in wanted])
         if team is not None:
             keep &= self._named(team, "offense_team", "offense_name", "defense_team", "defense_name")
@@ -145,7 +153,10 @@ class Replays:
         if player is not None:
             keep &= self._named(player, "player_ids", "player_names")
         if period is not None:
-            keep &= self._among("period", [period])
+            periods = _texts(period)
+            if not all(text.isdecimal() and int(text) < 100 for text in periods):
+                raise SportsimError(f"period must be a number such as 4, or a list of them, not {period!r}")
+            keep &= self._among("period", list(map(int, periods)))
         if clock is not None:
             start, end = (self.column(n).to_numpy(zero_copy_only=False) for n in ("clock_start", "clock_end"))
             keep &= (start >= np.float32(np.min(clock))) & (end <= np.float32(np.max(clock)))
@@ -159,7 +170,7 @@ class Replays:
         """Write these plays as a store, each in the split that it has now."""
         if not len(self):
             raise SportsimError("there are no plays to save")
-        with replacing(Path(path), overwrite, MANIFEST) as draft:
+        with replacing(Path(path), overwrite, MANIFEST, BENCHMARK_FILES) as draft:
             writer = StoreWriter(draft, self.sport)
             for start in range(0, len(self), _PLAYS_A_WRITE):
                 part = self[start : start + _PLAYS_A_WRITE]
@@ -170,20 +181,20 @@ class Replays:
         column = self.column(name)
         return pc.is_in(column, pa.array(values, column.type)).to_numpy(zero_copy_only=False)
 
-    def _named(self, wanted: Id, *columns: str) -> np.ndarray:
+    def _named(self, wanted: Id | Iterable[Id], *columns: str) -> np.ndarray:
+        names = pa.array([text.lower() for text in _texts(wanted)], pa.string())
         found = np.zeros(len(self), bool)
         for column in map(self.column, columns):
             listed = pa.types.is_list(column.type)
             owners = column.value_parent_indices().to_numpy() if listed else np.arange(len(self))
-            equal = pc.equal(
-                pc.utf8_lower(column.flatten() if listed else column), str(wanted).strip().lower()
-            )
-            found[owners[equal.fill_null(False).to_numpy(zero_copy_only=False)]] = True
+            equal = pc.is_in(pc.utf8_lower(column.flatten() if listed else column), names)
+            found[owners[equal.to_numpy(zero_copy_only=False)]] = True
         return found
 
 
-def _is_several(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
+def _texts(value: Id | Iterable[Id]) -> list[str]:
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return [str(one).strip().removesuffix(".0") for one in several]
 
 
 def load_replays(source: "str | Path | Replays") -> Replays:

@@ -22,6 +22,7 @@ FORMAT, VERSION = "sportsim-replays", 1
 MANIFEST = "store.json"
 INDEX = "plays.arrow"
 BENCHMARKS = "benchmarks"
+BENCHMARK_FILES = rf"{BENCHMARKS}/[^/]+/({MANIFEST}|{INDEX}|({'|'.join(FRAME_FIELDS)})\.npy)"
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _LABELS = {

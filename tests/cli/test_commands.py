@@ -90,3 +90,8 @@ def test_help_does_not_import_torch():
         [sys.executable, "-X", "importtime", "-m", "sportsim", "--help"], capture_output=True, text=True
     )
     assert "evaluate" in run.stdout and " torch" not in run.stderr
+
+
+def test_a_replay_cannot_be_driven(sportsim):
+    with pytest.raises(SystemExit, match="--drive needs a policy"):
+        sportsim("render replay --replays demo-basketball --out play.png --drive offense")

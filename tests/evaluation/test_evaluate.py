@@ -112,3 +112,21 @@ def test_the_report_is_one_page_and_names_stay_text(whole, tmp_path):
     assert cells["zheng", "diag", "step_0"]["text"] == "n/a"
     with pytest.raises(SportsimError, match="already exists"):
         sportsim.write_report(whole, tmp_path / "report")
+
+
+def test_training_plays_that_lost_their_ids_are_known_or_said_to_be_unchecked(scripted):
+    arrays = [np.roll(scripted[0].positions, shift, 0) for shift in range(1, 41)]
+    policy, games = Velocity(), Replays.from_arrays(arrays, game_ids=range(40))
+    policy.trained_on = Coverage.of(games)
+    assert policy.trained_on.games and policy.trained_on.overlaps(Replays.from_arrays(arrays)).all()
+    notes = sportsim.evaluate({"mine": policy}, scripted, baselines=False).notes
+    assert "Whether mine was trained on these plays could not be checked" in notes[1]
+
+
+def test_linear_says_when_it_is_not_refitted_and_a_baseline_keeps_its_label(scripted):
+    asked = sportsim.evaluate({"mine": "velocity"}, scripted, split="all", max_windows=1)
+    assert list(asked.tables["yeh"].rows) == ["velocity", "still", "linear", "mine"]
+    assert any("linear is the zoo's" in note for note in asked.notes)
+    untrained = sportsim.evaluate("velocity", scripted.split("test"), "socialvae", max_windows=1)
+    assert list(untrained.tables["socialvae"].rows) == ["velocity", "still"]
+    assert any("linear is left out" in note for note in untrained.notes)

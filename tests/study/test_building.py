@@ -179,3 +179,11 @@ def test_a_newer_folder_is_refused(study):
     (study.path / KEY).write_text(json.dumps(json.loads((study.path / KEY).read_text()) | {"version": 2}))
     with pytest.raises(SportsimError, match="version 2, newer than 1"):
         open_study(study.path)
+
+
+def test_rebuilding_drops_the_old_clips_and_keeps_other_files(study, scripted):
+    old = set(study.path.glob("clips/*"))
+    (study.path / "answers.csv").write_text("mine")
+    build_study(["still", "replay"], scripted, study.path, overwrite=True, **TINY)
+    assert old and not any(clip.exists() for clip in old)
+    assert (study.path / "answers.csv").read_text() == "mine"

@@ -83,9 +83,10 @@ def test_an_export_never_replaces_answers_or_the_study(study, tmp_path):
     (tmp_path / "survey").mkdir()
     for name in SHEET, "answers.csv":
         (tmp_path / "survey" / name).write_text("mine")
-    for out in tmp_path / "survey", study.path:
-        with pytest.raises(SportsimError, match="would be lost"):
-            export_survey(study, out, overwrite=True)
+    export_survey(study, tmp_path / "survey", overwrite=True)
+    assert (tmp_path / "survey" / "answers.csv").read_text() == "mine"
+    with pytest.raises(SportsimError, match="holds other things"):
+        export_survey(study, study.path, overwrite=True)
     with pytest.raises(SportsimError, match="must be even"):
         export_survey(study, tmp_path / "odd", forms=3)
 

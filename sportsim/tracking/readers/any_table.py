@@ -12,7 +12,7 @@ from sportsim.tracking.readers.limits import MAX_FRAMES, MAX_PLAYS, check_limit
 from sportsim.tracking.readers.options import Options
 from sportsim.tracking.readers.sightings import Sightings, find_sightings, flags
 from sportsim.tracking.readers.table import Labels, Table
-from sportsim.tracking.readers.timing import read_times, timeline
+from sportsim.tracking.readers.timing import read_times, timeline, unrounded
 from sportsim.tracking.readers.tracks import Tracks, to_recordings
 from sportsim.tracking.recording import Player, Recording, Team
 
@@ -84,7 +84,8 @@ class _Rows:
         rate = float(at["rate"][0]) if "rate" in at and at["rate"][0] > 0 else None
         time, hz = timeline(at["period"], at.get("frame"), at.get("time"), self.options.hz or rate)
         ball = np.full((len(first), 3), np.nan, np.float32)
-        ball[frame[len(seen) :]] = sightings.ball[balls]
+        ball_frame = frame[len(seen) :]
+        ball[ball_frame] = sightings.ball[balls]
 
         codes, side = np.unique(sightings.team.codes[seen], return_inverse=True)
         teams = [sightings.team.values[code] for code in codes]
@@ -101,10 +102,14 @@ class _Rows:
                 f"has player {list(roster)[player[clash[0]]]} in two places in one frame; if frames start again,"
                 " name the column that says so with --column period=NAME, play=NAME or game=NAME"
             )
+        if (ball[ball_frame, :2] != sightings.ball[balls, :2]).any():
+            raise SportsimError(
+                "has the ball in two places in one frame; give the team `ball` to the ball's rows, and no others"
+            )
         labels: dict[str, Any] = {
             "source": "table",
             "period": at["period"].astype(int),
-            "clock": at["clock"] if "clock" in at and _falls(at["clock"]) else None,
+            "clock": unrounded(at["clock"], time, hz) if "clock" in at and _falls(at["clock"]) else None,
             "shot_clock": at.get("shot_clock"),
             "alive": at.get("alive"),
             "possession": self._possession(first, teams),

@@ -1,21 +1,23 @@
 """The tidy table that `export` writes. Its plays are already cut and turned, so they are taken as they are."""
 
-import re
 from typing import Any
 
 import numpy as np
 
 from sportsim.errors import SportsimError
+from sportsim.spreadsheets import unescape_formulas
 from sportsim.tracking.play import Play
 from sportsim.tracking.readers.any_table import groups
 from sportsim.tracking.readers.columns import listing, plain
 from sportsim.tracking.readers.limits import MAX_FRAMES, MAX_PLAYS, check_limit, check_rate
+from sportsim.tracking.readers.options import Options
 from sportsim.tracking.readers.table import Table
 from sportsim.tracking.sports import get_sport
 
 VERSION_COLUMN, VERSION = "sportsim_table", 1
-FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]*$)")  # text that starts so is run by a spreadsheet
 _NEEDED = ("play", "frame", "agent", "x", "y", "sport", "hz")
+_FIXED = {name: f"--{name}" for name in ("hz", "units", "origin", "field", "game")}
+_FIXED |= {"flip_y": "--flip-y", "columns": "--column"}
 _TEXTS = ("game_id", "date", "source", "team_id", "team_name", "player_id", "player_name", "jersey")
 
 
@@ -24,7 +26,9 @@ def is_exported(table: Table) -> bool:
     return plain(VERSION_COLUMN) in names or names >= set(_NEEDED)
 
 
-def read_exported(table: Table) -> list[Play]:
+def read_exported(table: Table, options: Options) -> list[Play]:
+    if stated := [option for name, option in _FIXED.items() if getattr(options, name)]:
+        raise SportsimError(f"is an exported table, which describes itself; leave out {', '.join(stated)}")
     by_plain = {plain(name): name for name in table.names}
 
     def numbers(name: str) -> np.ndarray:
@@ -78,7 +82,7 @@ def read_exported(table: Table) -> list[Play]:
 
         def text(column: str, k: int = agent[rows[0]]) -> str:
             value = texts[column].at(row_of[k]) if column in texts and k in row_of else ""
-            return value[1:] if value.startswith("'") and FORMULA.match(value, 1) else value
+            return unescape_formulas(value)
 
         def by_agent(column: str) -> tuple[str, ...] | None:
             found = tuple(text(column, k) for k in range(count))

@@ -10,7 +10,7 @@ from sportsim.tracking.play import Play
 from sportsim.tracking.readers.any_table import read_any_table
 from sportsim.tracking.readers.array_files import read_npy, read_npz
 from sportsim.tracking.readers.clips import array_format, read_scenes, read_stats, read_stats_soccer
-from sportsim.tracking.readers.columns import find_roles
+from sportsim.tracking.readers.columns import find_roles, plain
 from sportsim.tracking.readers.delimited import read_delimited
 from sportsim.tracking.readers.exported import is_exported, read_exported
 from sportsim.tracking.readers.options import Options
@@ -64,9 +64,17 @@ def read_plays(format: str, name: PurePath, data: bytes, options: Options) -> Cu
 
 def read_table(table: Table, options: Options) -> Cuts:
     if is_exported(table):
-        return Cuts(read_exported(table))
+        return Cuts(read_exported(table, options))
     roles = find_roles(table.names, options.columns)
-    return cut_all((read_sportvu_table if is_sportvu_table(roles) else read_any_table)(table, roles, options))
+    if "player" not in (options.columns or {}) and _numbers_rows(table, roles.get("player", "")):
+        roles = find_roles([name for name in table.names if name != roles["player"]], options.columns)
+    read = read_sportvu_table if is_sportvu_table(table, roles, options) else read_any_table
+    return cut_all(read(table, roles, options))
+
+
+def _numbers_rows(table: Table, name: str) -> bool:
+    """Whether a column called `id` has too many values to be the player's, which comes again in every frame."""
+    return plain(name) == "id" and table.distinct(name) > max(table.rows / 10, 100)
 
 
 def cut_all(recordings: Iterable[Recording | None]) -> Cuts:

@@ -64,8 +64,12 @@ def _long(table: Table, roles: dict[str, str]) -> Sightings:
     if "is_ball" in roles:
         is_ball = flags(table, roles["is_ball"], False)
     else:
-        nameless = (team.codes < 0) & player.lookup(BALL_NAMES.__contains__, True)
-        is_ball = nameless | team.lookup(BALL_NAMES.__contains__, False) | player.lookup("ball".__eq__, False)
+        teamless = team.codes < 0
+        is_ball = team.lookup(BALL_NAMES.__contains__, False) | player.lookup("ball".__eq__, False)
+        is_ball |= teamless & player.lookup(BALL_NAMES.__contains__, False)
+        # Beside a ball that is named, a nameless row is something that the tracker did not recognise.
+        if not (is_ball & known).any() and "ball_x" not in roles:
+            is_ball |= teamless & (player.codes < 0)
     is_ball &= known
     ball = (np.flatnonzero(is_ball), points[is_ball]) if is_ball.any() else _ball_columns(table, roles)
     row = np.flatnonzero(known & ~is_ball & ~team.lookup(OFFICIALS.__contains__, True))

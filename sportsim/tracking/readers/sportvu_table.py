@@ -16,8 +16,18 @@ from sportsim.tracking.sports import BASKETBALL
 _NEEDED = ("team", "player", "x", "y", "clock", "period")
 
 
-def is_sportvu_table(roles: dict[str, str]) -> bool:
-    return roles.keys() >= {*_NEEDED, "shot_clock"} and not roles.keys() & {"frame", "time"}
+def is_sportvu_table(table: Table, roles: dict[str, str], options: Options) -> bool:
+    """Other tables have these columns too, so the ids and the rate must also be SportVU's."""
+    if not roles.keys() >= {*_NEEDED, "shot_clock"} or roles.keys() & {"frame", "time"}:
+        return False
+    if options.format == "table" or options.hz not in (None, HZ):
+        return False
+    try:
+        team, _, clock = (table.numbers(roles[role]) for role in ("team", "player", "clock"))
+    except SportsimError:
+        return False
+    steps = np.diff(np.unique(clock[np.isfinite(clock)]))
+    return bool((team == -1).any() and (not len(steps) or np.median(steps) < 1.5 / HZ))
 
 
 def read_sportvu_table(table: Table, roles: dict[str, str], options: Options) -> list[Recording]:

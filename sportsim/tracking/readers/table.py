@@ -103,6 +103,10 @@ class Table:
             text = pc.if_else(is_grouped, pc.replace_substring_regex(text, rf"[^\d{point}+-]", ""), text)
         return pc.replace_substring(text, ",", ".")
 
+    def distinct(self, name: str) -> int:
+        with arrow_errors(f"column {name!r} is not text"):
+            return pc.count_distinct(self.column(name).cast(pa.string())).as_py()
+
     def labels(self, name: str) -> Labels:
         with arrow_errors(f"column {name!r} is not text"):
             encoded = pc.dictionary_encode(self.column(name)).unify_dictionaries().combine_chunks()

@@ -10,6 +10,7 @@ from sportsim.tracking.readers.table import Table
 
 RATE_SLACK = 0.03  # by which a stated rate may differ from that of the times
 PERIOD_BREAK = 60.0  # seconds put between periods, whose own times may each start from zero
+COARSEST_TICK = 1.001  # seconds: a clock may be rounded to whole ones
 _CLOCK_TIME = r"^(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:[.,]\d+)?)$"
 
 
@@ -39,6 +40,25 @@ def _seconds(column: pa.ChunkedArray) -> np.ndarray:
     per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}.get(getattr(column.type, "unit", ""), np.nan)
     ticks = column.cast(pa.int64() if column.type.bit_width == 64 else pa.int32())
     return pc.subtract(ticks, pc.min(ticks)).cast(pa.float64(), safe=False).to_numpy() / per_second
+
+
+def unrounded(clock: np.ndarray, time: np.ndarray, hz: float) -> np.ndarray:
+    """(N,) a clock that ticks less often than frames come, made to fall at every frame while it runs.
+
+    A reading that lasts longer than its tick is left as it is: there the clock has stopped.
+    """
+    first = np.flatnonzero(np.diff(clock, prepend=np.nan) != 0)
+    drop = -np.diff(clock[first], append=np.nan)
+    ticks = (drop > 0) & (drop < COARSEST_TICK)
+    if not ticks.any() or np.quantile(drop[ticks], 0.75) < 1.1 / hz:
+        return clock
+    counts = np.diff(first, append=len(clock))
+    held = time[first + counts - 1] - time[first] + 1 / hz
+    tick = np.where(ticks, drop, np.minimum(held, drop[ticks].max()))
+    # A reading that is cut short by the start of tracking was shown for some time before it.
+    whole = np.maximum(held, tick)
+    since = time - np.repeat(time[first] + held - whole, counts)
+    return clock - since * np.repeat(tick / whole * (held < tick + 1.5 / hz), counts)
 
 
 def timeline(
