@@ -39,7 +39,7 @@ for number, (name, changes) in enumerate(WITHOUT.items()):
     for driven, scored in (("all", 6), ("ball", 1)):
         result = sportsim.rollout(validation, {driven: out}, samples=10, windows=numbers)
         errors.append(best_l2(result.positions[:, :, 10:, :scored], result.truth[:, 10:, :scored]).mean())
-    values = *errors, *(realism[name, key].value for key in BALL)
+    values = *errors, *(realism[[*realism.rows][-1], key].value for key in BALL)
     print(f"| {name} | {' | '.join(f'{value:.2f}' for value in values)} |", flush=True)
 real = (f"{realism['real', key].value:.2f}" for key in BALL)
 print(f"| Real play | | | {' | '.join(real)} |")

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +81,6 @@ def matplotlib_frames(scene):
 
 def drawing(replays):
     scene = sportsim.rollout(replays, "playmaker", windows=[0]).scene(title="playmaker")
-    theirs, painter, frames = matplotlib_frames(scene), Painter(scene.sport), cycle(range(50))
-    found = rates(lambda: theirs(next(frames)), lambda: painter.array(scene, next(frames)))
-    show("Frames drawn, 1280 x 720", "matplotlib", "frames", *found)
+    theirs, painter, frames = matplotlib_frames(scene), Painter(scene.sport), range(len(scene.positions))
+    found = rates(lambda: [theirs(t).shape for t in frames], lambda: [painter.array(scene, t).shape for t in frames])
+    show("Frames drawn, 1280 x 720", "matplotlib", "frames", *(len(frames) * rate for rate in found))

@@ -34,11 +34,10 @@ class Compiled(Generic[P, T]):
 
     def _first_call(self, *args: P.args, **kwargs: P.kwargs) -> T:
         def laid_out(*args: P.args, **kwargs: P.kwargs) -> T:
-            return packed(function(*args, **kwargs))
+            return packed(self.function(*args, **kwargs))
 
-        function = self.function
         mode = "reduce-overhead" if self.device.type == "cuda" else None
-        options: dict[str, Any] | None = None if mode else {"size_asserts": False}
+        options: dict[str, Any] | None = None if mode else {"cpp_wrapper": True}
         self._compiled = torch.compile(laid_out, dynamic=False, mode=mode, options=options)
         # Every function shares the code of `laid_out`, of which torch would keep only eight versions.
         settings = torch._dynamo.config.patch(recompile_limit=128, allow_rnn=True)

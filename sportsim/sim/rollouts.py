@@ -169,7 +169,7 @@ def rollout_blocks(
         )
         step, frames, present = simulator.step, [], []
         if fast and len(truth) == min(size, len(chosen)):  # a shorter last block is not worth compiling for
-            step, scenes = fast, packed(scenes)  # type: ignore[assignment]
+            step, scenes = fast, packed(scenes)
         notes: list[dict[str, torch.Tensor] | None] = []
         for _ in range(steps):
             notes.append({} if diagnostics else None)
