@@ -28,9 +28,8 @@ class Compiled(Generic[P, T]):
         if self.device.type != "cuda":
             return self._compiled(*args, **kwargs)
         torch.compiler.cudagraph_mark_step_begin()
-        return packed(
-            self._compiled(*args, **kwargs)
-        )  # a copy, since the graph's next run reuses its outputs
+        # A copy, since the graph's next run reuses its outputs.
+        return packed(self._compiled(*args, **kwargs))
 
     def _first_call(self, *args: P.args, **kwargs: P.kwargs) -> T:
         def laid_out(*args: P.args, **kwargs: P.kwargs) -> T:
