@@ -108,6 +108,6 @@ for axes, role in zip(figure.subplots(1, 2), ("attacker", "defender"), strict=Tr
         there = steps[smooth[method] >= smooth["scratch"][-1]]
         when = f"after {there[0] / steps[-1]:.0%} of the steps" if len(there) else "never"
         print(f"\n{METHODS[method]}: reaches the final training return of PPO from scratch {when}.")
-    axes.set(title=scenario, xlabel="Steps", ylabel="Training return", ylim=(-1, None))
+    axes.set(title=scenario, xlabel="Steps", ylabel="Training return")
     axes.legend(frameon=False)
 figure.savefig(picture, dpi=110)

@@ -41,8 +41,7 @@ def arithmetic(replays):
             (name, {})
             for name in ("rnn-template", "vrnn-template", "grnnt-full", "gvrnnt-full", "hpn", "playmaker")
         ),
-        ("playmaker", {"compile": True}),
-        ("playmaker", {"compile": True, "bfloat16": True}),
+        ("playmaker", {"bfloat16": True}),
     ]:
         policy = sportsim.load_policy(name)
         with FlopCounterMode(display=False) as counter:
