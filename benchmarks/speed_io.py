@@ -82,5 +82,7 @@ def matplotlib_frames(scene):
 def drawing(replays):
     scene = sportsim.rollout(replays, "playmaker", windows=[0]).scene(title="playmaker")
     theirs, painter, frames = matplotlib_frames(scene), Painter(scene.sport), range(len(scene.positions))
-    found = rates(lambda: [theirs(t).shape for t in frames], lambda: [painter.array(scene, t).shape for t in frames])
+    found = rates(
+        lambda: [theirs(t).shape for t in frames], lambda: [painter.array(scene, t).shape for t in frames]
+    )
     show("Frames drawn, 1280 x 720", "matplotlib", "frames", *(len(frames) * rate for rate in found))

@@ -58,7 +58,18 @@ def test_the_zoo_is_listed_and_retrained_resumably(sportsim):
         "zoo train basketball/linear basketball/rnn-random --replays demo-basketball --out runs --steps 1"
     )
     assert sportsim(command).count("Saved the policy") == 2
-    assert sportsim(command) == ""
+    assert sportsim(command).count("already trained") == 2
+    tuned = "zoo train playmaker-defender --replays demo-basketball --out runs --steps 1"
+    assert "Fine-tuning" in sportsim(tuned) and "already trained" in sportsim(tuned)
+
+
+def test_finetune(sportsim):
+    printed = sportsim(
+        "finetune basketball-attacker --policy linear --driver all=replay --steps 1 --out tuned"
+    )
+    assert "Mean return" in printed and "Wrote" in sportsim(
+        "render tuned --replays demo-basketball --out tuned.png"
+    )
 
 
 def test_the_demo(sportsim):

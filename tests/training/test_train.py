@@ -107,7 +107,9 @@ def test_training_leaves_torchs_global_state_alone(scripted, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "file", sorted(ZOO.rglob("*.toml")), ids=lambda file: f"{file.parent.name}/{file.stem}"
+    "file",
+    sorted(file for file in ZOO.rglob("*.toml") if file.stem != "finetune"),
+    ids=lambda file: f"{file.parent.name}/{file.stem}",
 )
 def test_every_shipped_recipe_is_valid(file):
     assert load_recipe(file).description
