@@ -51,4 +51,4 @@ class Compiled(Generic[P, T]):
 
 def packed(values: T) -> T:
     """A copy with each tensor laid out plainly. Another layout would have to be compiled for again."""
-    return combined(lambda value, _: value.clone(memory_format=torch.contiguous_format), values, values)
+    return combined(lambda value: value.clone(memory_format=torch.contiguous_format), values)

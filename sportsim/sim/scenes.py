@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -10,6 +11,7 @@ from torch.nn.functional import pad
 
 from sportsim.sim.policy import Clip, Frame, State
 
+T = TypeVar("T")
 RECENT_STEPS = 4  # displacements remembered for observations
 
 
@@ -53,14 +55,22 @@ def with_step(recent: Tensor, before: Frame, now: Frame) -> Tensor:
     return torch.cat([moved.unsqueeze(2), recent.narrow(2, 0, RECENT_STEPS - 1)], 2)
 
 
-def combined(combine: Callable[[Tensor, Tensor], Tensor], first: Any, second: Any) -> Any:
-    """`first`, with each tensor that has scenes on its first axis combined with its like in `second`."""
+def combined(combine: Callable[..., Tensor], first: Any, *others: Any) -> Any:
+    """`first`, with each tensor that has scenes on its first axis combined with its likes in `others`."""
     if isinstance(first, Tensor):
-        return combine(first, second)
-    if isinstance(first, Scenes):
-        return Scenes(**combined(combine, vars(first), vars(second)))
+        return combine(first, *others)
+    if isinstance(first, Scenes | Clip | Frame):
+        return type(first)(**combined(combine, vars(first), *map(vars, others)))
     if isinstance(first, dict):
-        return {name: combined(combine, value, second[name]) for name, value in first.items()}
+        return {name: combined(combine, value, *(o[name] for o in others)) for name, value in first.items()}
     if isinstance(first, tuple):
-        return tuple(combined(combine, *pair) for pair in zip(first, second, strict=True))
+        return tuple(combined(combine, *likes) for likes in zip(first, *others, strict=True))
     return first
+
+
+def in_blocks(call: Callable[..., T], scenes: int, size: int | None, *arguments: Any) -> T:
+    """`call(*arguments)`, made for about `size` scenes at a time, which keeps a network's work in a CPU's cache."""
+    if size is None or scenes <= 2 * size or torch.compiler.is_compiling():
+        return call(*arguments)
+    blocks = (combined(itemgetter(slice(i, i + size)), arguments) for i in range(0, scenes, size))
+    return combined(lambda *parts: torch.cat(parts), *(call(*block) for block in blocks))

@@ -13,12 +13,13 @@ from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
 from sportsim.sim.dynamics import Limits, limited
 from sportsim.sim.noise import normal_noise
 from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
-from sportsim.sim.scenes import Scenes, Script, recent_steps, with_step
+from sportsim.sim.scenes import Scenes, Script, in_blocks, recent_steps, with_step
 from sportsim.sim.steering import Steering
 from sportsim.tracking.sports import Sport
 
 AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
 Module = TypeVar("Module", bound=torch.nn.Module)
+_CPU_BLOCK = 128  # scenes that a policy sees at once
 
 
 class Simulator:
@@ -38,6 +39,8 @@ class Simulator:
         self.limits = limits.per_step(sport, hz, self.device) if limits else None
         self.full_action = torch.from_numpy(sport.action_scale[:, None] / np.float32(hz)).to(self.device)
         self._only_watches = [not (cast.codes == FIRST_POLICY + i).any() for i in range(len(cast.policies))]
+        # With several variants, a policy's memory could take another shape in each block.
+        self._block = _CPU_BLOCK if self.device.type == "cpu" and len(cast.codes) == 1 else None
         self._drives_all = (
             len(cast.policies) == 1 and not cast.paths and bool((cast.codes == FIRST_POLICY).all())
         )
@@ -75,9 +78,7 @@ class Simulator:
         scene_keys = torch.from_numpy(keys).to(self.device)
         with self.precision():
             memories = tuple(
-                _burned_in(
-                    policy, given, drivers == code, scene_keys, 2 * code, 1 if policy.sees_noise else copies
-                )
+                self._burned_in(policy, given, drivers == code, scene_keys, 2 * code, copies)
                 for code, policy in enumerate(self.policies, FIRST_POLICY)
             )
         rows = torch.arange(len(replay) * len(truth), device=self.device).view(len(replay), -1)
@@ -123,7 +124,8 @@ class Simulator:
                 continue
             proposer = steering if steering and steering.policy is policy else policy
             with self.precision():
-                proposal, memory = proposer.propose(memory, noise, scenes.goals)
+                block = self._block if proposer is policy else None
+                proposal, memory = in_blocks(proposer.propose, len(t), block, memory, noise, scenes.goals)
                 notes = {} if diagnostics is None else policy.diagnose(memory, scenes.goals)
             step = torch.where(own[..., None], proposal, step)
             if policy.sees_noise and not self._drives_all:
@@ -138,7 +140,14 @@ class Simulator:
         )
         with self.precision():
             memories = tuple(
-                policy.see(memory, Frame(positions, present, own, self._drives_all), noise)
+                in_blocks(
+                    policy.see,
+                    len(t),
+                    self._block,
+                    memory,
+                    Frame(positions, present, own, self._drives_all),
+                    noise,
+                )
                 for policy, memory, own, noise in proposed
             )
         recent = with_step(scenes.recent, Frame(scenes.positions, scenes.present), Frame(positions, present))
@@ -162,12 +171,15 @@ class Simulator:
         ]
         return step.div_(self.full_action).clamp_(-1, 1)
 
-
-def _burned_in(policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream: int, copies: int) -> State:
-    frames = torch.arange(-len(given), 0, device=keys.device)
-    noise = normal_noise(keys[::copies, None], frames, stream, driven.shape[1], policy.noise_size)
-    state = policy.burn_in(Clip(given.positions[::copies], given.present[::copies]), driven[::copies], noise)
-    return repeated(state, copies) if copies > 1 else state
+    def _burned_in(
+        self, policy: Policy, given: Clip, driven: Tensor, keys: Tensor, stream: int, copies: int
+    ) -> State:
+        copies = 1 if policy.sees_noise else copies
+        frames = torch.arange(-len(given), 0, device=keys.device)
+        noise = normal_noise(keys[::copies, None], frames, stream, driven.shape[1], policy.noise_size)
+        given = Clip(given.positions[::copies], given.present[::copies])
+        state = in_blocks(policy.burn_in, len(noise), self._block, given, driven[::copies], noise)
+        return repeated(state, copies) if copies > 1 else state
 
 
 def ready(policy: AnyPolicy, device: torch.device) -> AnyPolicy:

@@ -10,6 +10,7 @@ import torch
 import sportsim
 from sportsim import makers
 from sportsim.sim import arena as arenas
+from sportsim.sim import simulator
 from sportsim.sim.rewards import TERMS
 from sportsim.sim.scenes import combined
 
@@ -52,7 +53,7 @@ def test_a_step_with_its_restart_is_one_graph_and_reads_no_value(scenario, setti
         ],
         expected[0][1:],
     )
-    scenes = combined(lambda value, _: value.to("meta"), arena.scenes, arena.scenes)
+    scenes = combined(lambda value: value.to("meta"), arena.scenes)
     vars(scenes)["script"] = type(scenes.script)(
         *(table.to("meta") for table in vars(scenes.script).values())
     )
@@ -62,6 +63,17 @@ def test_a_step_with_its_restart_is_one_graph_and_reads_no_value(scenario, setti
         expected[0][1].shape,
         expected[1].shape,
     )
+
+
+@pytest.mark.parametrize(("scenario", "settings"), SETTINGS)
+def test_a_large_batch_is_worked_in_blocks_to_the_same_result(scenario, settings, monkeypatch):
+    found = []
+    for block in (128, 1):
+        monkeypatch.setattr(simulator, "_CPU_BLOCK", block)
+        arena, actions = begun(scenario, settings)
+        arena.step(actions), arena.step(actions)
+        found.append(arena.observations)
+    torch.testing.assert_close(*found, rtol=0, atol=1e-3)
 
 
 def rewards_of(env, steps=6):
