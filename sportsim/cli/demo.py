@@ -9,7 +9,7 @@ from sportsim.cli.evaluate import print_evaluation
 from sportsim.cli.shared import Overwrite, progress_bar
 
 STAR = "basketball/playmaker"
-_WINDOWS = 8
+_WINDOWS = 3
 
 
 def demo(
