@@ -5,10 +5,12 @@ Windows overlap and plays of one game are alike, so resampling single windows wo
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 RESAMPLES = 1000
+_DRAWS_A_LOT = 20_000
 POOLS = 40  # a histogram is kept for each pool of groups, so that memory does not grow with the groups
 
 
@@ -68,13 +70,19 @@ class Tally:
     def _replicates(self, used: np.ndarray) -> np.ndarray:
         sums, counts = self.sums[used], self.counts[used]
         with np.errstate(invalid="ignore"):
-            return np.array([sums[drawn].sum() / counts[drawn].sum() for drawn in resamples(len(sums))])
+            lots = [sums[drawn].sum(1) / counts[drawn].sum(1) for drawn in _lots(len(sums), RESAMPLES)]
+        return np.concatenate([[], *lots])
 
 
 def resamples(groups: int, count: int = RESAMPLES) -> Iterator[np.ndarray]:
     """Draws of the groups with replacement, always the same ones; none if there is only one group."""
-    rng = np.random.default_rng(0)
-    return (rng.integers(groups, size=groups) for _ in range(count if groups > 1 else 0))
+    return chain.from_iterable(_lots(groups, count))
+
+
+def _lots(groups: int, count: int) -> Iterator[np.ndarray]:
+    rng, rows = np.random.default_rng(0), max(1, _DRAWS_A_LOT // max(groups, 1))
+    for first in range(0, count if groups > 1 else 0, rows):
+        yield rng.integers(groups, size=(min(rows, count - first), groups))
 
 
 def bootstrap(values: np.ndarray, groups: np.ndarray) -> Estimate | None:

@@ -82,7 +82,7 @@ class Arena:
         self.steps_taken = np.zeros(self.count, np.int64)
         self._scenes: Scenes | None = None
         self.team = False  # whether the controlled agents are observed as one
-        work = (1 + count / 100) * (10 if simulator.policies else 1)
+        work = 10 * (1 + count / 100) if simulator.policies else 1  # with no policy, only overhead is saved
         self._patience = {None: _WORK_TO_COMPILE // work, True: 0, False: math.inf}[compile]
         self._steps_since_seed, self._own_rewards_only = 0, all(isinstance(term, str) for term in rewards)
         self._compiled = Compiled(self.advance, simulator.device), Compiled(self.renew, simulator.device)

@@ -45,8 +45,9 @@ class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_onl
     anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0.2
     num_envs: Annotated[int, msgspec.Meta(ge=1)] = 64
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
-    env: dict[str, Any] = {}  # noqa: RUF012; other arguments, with functions and policies by name
-    ppo: dict[str, Any] = {}
+    # The other arguments, with functions and policies by name.
+    env: dict[str, Any] = msgspec.field(default_factory=dict)
+    ppo: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 def finetune(
