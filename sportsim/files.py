@@ -6,12 +6,12 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from sportsim.errors import SportsimError
 
 
-def expanded(path: str | Path) -> Path:
+def expanded(path: str | PurePath) -> Path:
     """With `~` for the home folder. Unlike `Path.expanduser`, it lets a name such as `~draft.csv` be."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 

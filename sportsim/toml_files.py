@@ -1,13 +1,14 @@
 """Reading the TOML files that users write: recipes and scenarios."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
 from sportsim.errors import SportsimError
 
 T = TypeVar("T")
+Count = Annotated[int, msgspec.Meta(ge=1)]
 MAX_BYTES = 1 << 20
 
 

@@ -9,6 +9,7 @@ import torch
 
 from sportsim.errors import SportsimError
 from sportsim.sim.arena import Arena
+from sportsim.sim.policy import blanked
 from sportsim.tracking.scene import Scene
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class Recorder:
         parts = [episode.replay[first:burn_in]]
         if frames := episode.frames[max(0, first - burn_in) :]:
             positions, present = (torch.cat(column) for column in zip(*frames, strict=True))
-            parts.append(positions.masked_fill(~present[..., None], torch.nan).cpu().numpy())
+            parts.append(blanked(positions, present))
         return np.concatenate(parts)
 
     def scene(self) -> Scene:

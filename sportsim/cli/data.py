@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sportsim.cli.shared import Json, Overwrite, print_json, print_table, progress_bar
+from sportsim.cli.shared import Json, Overwrite, assignments, print_json, print_table, progress_bar
 from sportsim.errors import SportsimError
 
 Workers = Annotated[int, typer.Option(min=1, help="Files read at once. A soccer match may take gigabytes.")]
@@ -49,8 +49,7 @@ def import_(
     """Cut tracking files into possessions, and save them as a replay store."""
     from sportsim.tracking.importing import import_files
 
-    if bad := [text for text in column or [] if "=" not in text]:
-        raise SportsimError(f"--column takes ROLE=NAME, such as x=pos_long, not {bad[0]!r}")
+    columns = assignments(column, "--column takes ROLE=NAME, such as x=pos_long")
     size = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[xX,]\s*(\d+(?:\.\d+)?)\s*", field or "")
     if field and not size:
         raise SportsimError(f"--field takes LENGTHxWIDTH, such as 120x80, not {field!r}")
@@ -64,7 +63,7 @@ def import_(
             progress=show,
             format=format,
             sport=sport,
-            columns={role.strip(): name for role, _, name in (text.partition("=") for text in column or [])},
+            columns={role.strip(): name for role, name in columns.items()},
             hz=hz,
             units=units,
             origin=origin,

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sportsim.cli.shared import Device, Overwrite, Seed, progress_bar
-from sportsim.errors import SportsimError
+from sportsim.cli.shared import Device, Overwrite, Seed, assignments, progress_bar
 
 
 def finetune(
@@ -31,9 +30,8 @@ def finetune(
     """Improve an imitation policy on a scenario's reward, with PPO."""
     from sportsim.training import finetuning
 
-    if bad := [pair for pair in driver or [] if "=" not in pair]:
-        raise SportsimError(f"--driver takes AGENT=POLICY, such as defense=replay, not {bad[0]!r}")
-    given = {"steps": steps, "anchor": anchor, "drivers": dict(pair.split("=", 1) for pair in driver or [])}
+    drivers = assignments(driver, "--driver takes AGENT=POLICY, such as defense=replay")
+    given = {"steps": steps, "anchor": anchor, "drivers": drivers}
     settings = {name: value for name, value in given.items() if value is not None}
     with progress_bar() as show:
         model = finetuning.finetune(

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from sportsim.errors import SportsimError
+
 ReplaysOption = Annotated[
     str, typer.Option("--replays", help="A store, a set from `fetch`, demo-basketball or demo-soccer.")
 ]
@@ -22,6 +24,13 @@ Device = Annotated[
 ]
 
 _NO_WRAP = 10_000
+
+
+def assignments(texts: list[str] | None, usage: str) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option. `usage` begins the error for one without its `=`."""
+    if bad := [text for text in texts or [] if "=" not in text]:
+        raise SportsimError(f"{usage}, not {bad[0]!r}")
+    return dict(text.split("=", 1) for text in texts or [])
 
 
 def print_json(value: object) -> None:

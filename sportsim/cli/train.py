@@ -8,6 +8,7 @@ import typer
 from sportsim.cli.shared import Device, Overwrite, ReplaysOption, progress_bar
 
 if TYPE_CHECKING:
+    from sportsim.tracking.replays import Replays
     from sportsim.training.recipe import Recipe
     from sportsim.training.trainer import Update
 
@@ -25,23 +26,19 @@ def train(
     from sportsim.tracking.replays import load_replays
     from sportsim.training.recipe import load_recipe
 
+    store = load_replays(replays)
     run_recipe(
-        load_recipe(recipe, load_replays(replays).sport.name).with_budget(steps, minutes),
-        replays,
-        out,
-        overwrite,
-        device,
+        load_recipe(recipe, store.sport.name).with_budget(steps, minutes), store, out, overwrite, device
     )
     print(f"Score it with: sportsim evaluate {out} --replays {replays}")
 
 
 def run_recipe(
-    recipe: "Recipe", replays: str, out: Path, overwrite: bool = False, device: str = "auto"
+    recipe: "Recipe", replays: "Replays", out: Path, overwrite: bool = False, device: str = "auto"
 ) -> None:
-    from sportsim.tracking.replays import load_replays
     from sportsim.training import run
 
-    store = recipe.plays_of(load_replays(replays))
+    store = recipe.plays_of(replays)
     print(f"Training {out} on {len(store.split('train')):,} plays, split by {store.split_by}", flush=True)
     with progress_bar() as show:
 

@@ -65,7 +65,7 @@ def train(
             print(f"Fine-tuning {out / name}", flush=True)
             finetune_again(file, store, out / name, steps)
         else:
-            run_recipe(load_recipe(file).with_budget(steps, None), replays, out / name)
+            run_recipe(load_recipe(file).with_budget(steps, None), store, out / name)
         if install:
             if file.parent != ZOO / name:
                 (ZOO / name).mkdir(exist_ok=True)

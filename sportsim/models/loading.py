@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.models.baselines import Still, Velocity
 from sportsim.models.folder import MANIFEST, read_policy
 from sportsim.sim.drivers import Driver, Handover
@@ -39,7 +40,7 @@ def load_policy(
 
 
 def _folder(source: str | Path, sport: str) -> Path:
-    shipped, folder = zoo_names(), Path(source).expanduser()
+    shipped, folder = zoo_names(), expanded(source)
     if source in shipped:
         return ZOO / source
     if isinstance(source, str) and f"{sport}/{source}" in shipped and not (folder / MANIFEST).exists():

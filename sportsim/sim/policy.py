@@ -21,6 +21,11 @@ def repeated(state: State, count: int) -> State:
     return {name: value.repeat_interleave(count, 0) for name, value in state.items()}
 
 
+def blanked(positions: Tensor, present: Tensor) -> np.ndarray:
+    """(..., K, 2) positions as users get them, NaN where absent: the reverse of `Clip.of`."""
+    return positions.masked_fill(~present[..., None], torch.nan).cpu().numpy()
+
+
 @dataclass(frozen=True)
 class Frame:
     """One moment of B scenes, in the sport's units."""

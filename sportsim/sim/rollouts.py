@@ -13,6 +13,7 @@ from sportsim.sim.compiling import Compiled, packed
 from sportsim.sim.drivers import CALLER, FIRST_POLICY, Cast, Driver
 from sportsim.sim.dynamics import Limits
 from sportsim.sim.noise import scene_keys
+from sportsim.sim.policy import blanked
 from sportsim.sim.simulator import Simulator
 from sportsim.tracking.replays import Replays
 from sportsim.tracking.scene import Scene
@@ -176,8 +177,7 @@ def rollout_blocks(
             scenes = step(scenes, diagnostics=notes[-1])
             frames.append(scenes.positions)
             present.append(scenes.present)
-        generated = torch.stack(frames, 1).masked_fill(~torch.stack(present, 1)[..., None], torch.nan)
-        replay[:, burn_in:] = generated.cpu().numpy()
+        replay[:, burn_in:] = blanked(torch.stack(frames, 1), torch.stack(present, 1))
         stacked = {name: torch.stack([note[name] for note in notes if note], 1) for name in notes[0] or {}}
         kept = {name: values.unflatten(0, (-1, samples)).cpu().numpy() for name, values in stacked.items()}
         return replay.reshape(-1, samples, *replay.shape[1:]), truth, kept

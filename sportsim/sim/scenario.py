@@ -3,18 +3,18 @@
 import math
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.sim.dynamics import Limits
 from sportsim.sim.rewards import TERMS
-from sportsim.toml_files import read_toml
+from sportsim.toml_files import Count, read_toml
 from sportsim.tracking.replays import Replays, load_replays
 
 SCENARIOS = Path(str(files("sportsim.scenarios")))
-Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -53,7 +53,7 @@ def load_scenario(source: str | Path | Scenario) -> Scenario:
     if isinstance(source, Scenario):
         return source
     shipped = {file.stem: file for file in sorted(SCENARIOS.glob("*.toml"))}
-    file = shipped.get(str(source), Path(source).expanduser())
+    file = shipped.get(str(source), expanded(source))
     if not file.is_file():
         raise SportsimError(f"no scenario {str(source)!r}; give a TOML file or one of {', '.join(shipped)}")
     scenario = read_toml(file, Scenario)

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.study.folder import Choice, Group, Study, open_study
 from sportsim.study.sheets import read_sheet
 from sportsim.study.survey import ITEM, items
@@ -38,7 +39,7 @@ def add_answers(
     study: Study | str | Path, file: str | Path, *, group: str | None = None, judge_column: str | None = None
 ) -> Added:
     """Store all of a file's answers, or none. `group` is that of any judge whose group the file omits."""
-    study, file = open_study(study), Path(file).expanduser()
+    study, file = open_study(study), expanded(file)
     trials = {item: trial for trial, item in items(study).items()}
     answers = list(_answers(file, (_plain(judge_column),) if judge_column else JUDGE_COLUMNS))
     given = [answer for answer in answers if answer.choice]

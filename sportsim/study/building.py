@@ -10,7 +10,7 @@ import numpy as np
 
 from sportsim.errors import SportsimError
 from sportsim.evaluation.held_out import choose_plays
-from sportsim.files import check_free, replacing
+from sportsim.files import check_free, expanded, replacing
 from sportsim.models.loading import load_policy
 from sportsim.progress import Progress
 from sportsim.sim.policy import Policy
@@ -63,7 +63,7 @@ def build_study(
     Each comparison has cases of its own. With `same_cases` they share them, so a judge sees the first
     source's clips again and again, and may learn to know them.
     """
-    out, replays = Path(out).expanduser(), load_replays(replays)
+    out, replays = expanded(out), load_replays(replays)
     _check_target(out, overwrite)
     design = design_of(preset, cases=cases, burn_in=burn_in, steps=steps, drive=drive or None)
     sport, (names, policies) = replays.sport, _load(sources, replays.sport.name)

@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from sportsim.files import expanded
 from sportsim.versions import Versioned, read_versioned
 
 FORMAT, VERSION = "sportsim-study", 1
@@ -83,5 +84,5 @@ class Study:
 def open_study(source: str | Path | Study) -> Study:
     if isinstance(source, Study):
         return source
-    path = Path(source).expanduser().resolve()
+    path = expanded(source).resolve()
     return Study(path, read_versioned(path / KEY, Key, FORMAT, VERSION, "a study"))

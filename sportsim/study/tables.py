@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
+from sportsim.files import expanded, replacing
 from sportsim.study.folder import Study, open_study
 from sportsim.study.results import GroupResults, Results, results_of
 from sportsim.study.sheets import write_sheet
@@ -85,7 +85,7 @@ def save_votes(
     study: Study | str | Path, out: str | Path, *, allowed_failures: int = 0, overwrite: bool = False
 ) -> None:
     """Write a CSV file with a row for each vote. It names the sources, so it is not for judges."""
-    study, out = open_study(study), Path(out).expanduser()
+    study, out = open_study(study), expanded(out)
     if out.suffix.lower() != ".csv":  # which also keeps it off the study's own files
         raise SportsimError(f"the votes are written as CSV; end {out} with .csv")
     with Votes(study) as database:

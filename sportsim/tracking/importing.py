@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.progress import Progress
 from sportsim.tracking.cutting import Cuts
 from sportsim.tracking.drafts import drafting
@@ -59,7 +60,7 @@ def import_files(
     A bad one is skipped and listed in the summary. `options` are the fields of `Options`. With more than one
     of `workers`, a script must call this under `if __name__ == "__main__":`.
     """
-    stated, out = Options(**options), Path(out).expanduser()
+    stated, out = Options(**options), expanded(out)
     if add and overwrite:
         raise SportsimError("either add to a store (--add) or overwrite it (--overwrite), not both")
     several = isinstance(sources, list | tuple | set) or hasattr(sources, "__next__")

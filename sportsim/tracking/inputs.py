@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.tracking.readers.archives import is_archive, plain_name, read_file
 from sportsim.tracking.readers.formats import SUFFIXES
 from sportsim.tracking.readers.matches import HEAD_BYTES, Match, Part, find_match
@@ -37,7 +38,7 @@ def find_inputs(sources: Iterable[Any], vendors: bool) -> list[Input]:
     found: list[Input] = []
     for number, source in enumerate(sources, 1):
         if isinstance(source, str | PurePath):
-            found += _expand(Path(source).expanduser())
+            found += _expand(expanded(source))
         else:
             found.append(Input(f"input {number} ({type(source).__name__})", source))
     return _with_matches(found) if vendors else found

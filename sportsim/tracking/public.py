@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.toml_files import read_toml
 
 
@@ -55,7 +56,7 @@ def load_public_set(name: str) -> PublicSet:
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("SPORTSIM_CACHE"):
-        return Path(chosen).expanduser()
+        return expanded(chosen)
     import pooch
 
     return Path(pooch.os_cache("sportsim"))

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
+from sportsim.files import expanded, replacing
 from sportsim.tracking.arrays import plays_from_arrays
 from sportsim.tracking.play import Id, Play
 from sportsim.tracking.public import fetched_store, public_sets
@@ -207,4 +207,4 @@ def load_replays(source: "str | Path | Replays") -> Replays:
         if not fetched_store(source).exists():
             raise SportsimError(f"{source} has not been fetched; run: sportsim fetch {source}")
         source = fetched_store(source)
-    return Replays.of(open_store(Path(source).expanduser()))
+    return Replays.of(open_store(expanded(source)))

@@ -11,6 +11,7 @@ import msgspec
 from sportsim import makers
 from sportsim.errors import SportsimError
 from sportsim.extras import require
+from sportsim.files import expanded
 from sportsim.models.folder import History, weights_of, write_policy
 from sportsim.models.loading import load_policy
 from sportsim.models.steered import Head, HeadSettings, Steered
@@ -18,6 +19,7 @@ from sportsim.sim.noise import mixed
 from sportsim.sim.policy import Policy
 from sportsim.sim.rewards import term_name
 from sportsim.sim.scenario import load_scenario
+from sportsim.toml_files import Count
 from sportsim.tracking.coverage import Coverage
 from sportsim.tracking.replays import Replays
 from sportsim.tracking.sports import GROUPS
@@ -43,7 +45,7 @@ class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_onl
     warm_up: Whole | None = None  # the first steps, which train the critic alone; see `_WARM_UP`
     # The weight of the KL from the imitation policy.
     anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0.2
-    num_envs: Annotated[int, msgspec.Meta(ge=1)] = 64
+    num_envs: Count = 64
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
     # The other arguments, with functions and policies by name.
     env: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -74,7 +76,7 @@ def finetune(
     from sportsim.adapters.sb3 import SportsVecEnv
     from sportsim.training import ppo as steering
 
-    out, chosen = Path(out).expanduser(), load_scenario(scenario)
+    out, chosen = expanded(out), load_scenario(scenario)
     start = load_policy(policy, sport=chosen.sport)
     env_settings = {
         name: value for name, value in settings.items() if name not in Finetuning.__struct_fields__

@@ -10,11 +10,10 @@ from msgspec.structs import replace
 from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings
 from sportsim.models.loading import ZOO
-from sportsim.toml_files import read_toml
+from sportsim.toml_files import Count, read_toml
 from sportsim.tracking.replays import Replays
 
 RECIPE = "recipe.toml"
-Count = Annotated[int, msgspec.Meta(ge=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Spread = Annotated[float, msgspec.Meta(ge=0, le=180)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]

@@ -11,6 +11,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from sportsim.errors import SportsimError
+from sportsim.files import expanded
 from sportsim.models.families import build
 from sportsim.models.folder import History, write_policy
 from sportsim.sim.devices import accelerator_on
@@ -40,7 +41,7 @@ def train(
 ) -> Policy:
     """Train the recipe's model, or `policy`, into the folder `out`. An unfinished run there is resumed."""
     replays = load_replays(replays)
-    recipe, out = load_recipe(recipe, replays.sport.name), Path(out).expanduser()
+    recipe, out = load_recipe(recipe, replays.sport.name), expanded(out)
     replays = recipe.plays_of(replays)
     if policy is None:
         if recipe.model is None:

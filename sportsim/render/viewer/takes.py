@@ -9,7 +9,7 @@ from sportsim.errors import SportsimError
 from sportsim.render.viewer.orders import Orders, steered
 from sportsim.sim.drivers import Cast, Driver, Handover
 from sportsim.sim.noise import scene_keys
-from sportsim.sim.policy import Policy
+from sportsim.sim.policy import Policy, blanked
 from sportsim.sim.simulator import Scenes, Simulator
 from sportsim.tracking.scene import Scene
 
@@ -88,7 +88,7 @@ class Take:
             actions[0, orders.pilot] = step * hz / sport.player_scale
         notes: dict[str, torch.Tensor] = {}
         scenes = simulator.step(scenes, torch.from_numpy(actions).to(simulator.device), notes)
-        positions = _positions(scenes)
+        positions = blanked(scenes.positions, scenes.present)
         return replace(
             self,
             scene=self._showing(np.concatenate([self.scene.positions, positions]), orders),
@@ -101,10 +101,10 @@ class Take:
         """(count, N, K, 2) other ways on from `frame`, which they begin with. NaN for replayed agents."""
         orders, end = self.orders[frame].with_pilot(None), min(frame + steps, self.real.last)
         simulator, scenes = self._started(frame, orders, end, list(range(1, count + 1)))
-        frames = [_positions(scenes)]
+        frames = [blanked(scenes.positions, scenes.present)]
         for _ in range(end - frame):
             scenes = _outstanding(simulator.step(scenes), self.real.sport.reach)
-            frames.append(_positions(scenes))
+            frames.append(blanked(scenes.positions, scenes.present))
         return np.where(self._mask(orders)[:, None], np.stack(frames, 1), np.nan)
 
     def _started(self, frame: int, orders: Orders, end: int, samples: list[int]) -> tuple[Simulator, Scenes]:
@@ -138,11 +138,6 @@ class Take:
             height = np.where(known, height[:frames], np.nan)
         ghost, driven = self.real.positions[:frames], self._mask(orders)
         return replace(self.scene, positions=positions, ghost=ghost, driven=driven, ball_height=height)
-
-
-def _positions(scenes: Scenes) -> np.ndarray:
-    """(B, K, 2), NaN where absent."""
-    return scenes.positions.masked_fill(~scenes.present[..., None], torch.nan).cpu().numpy()
 
 
 def _outstanding(scenes: Scenes, reach: float) -> Scenes:
