@@ -2,6 +2,8 @@ PYTHON ?= python3
 REPLAYS ?= games.replays
 BIN := .venv/bin
 READY := .venv/ready
+UV ?= $(or $(shell command -v uv),.uv/bin/uv)
+INSTALL = $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable
 GAME ?= $(firstword $(wildcard sportvu-games/*.7z))
 
 .PHONY: demo test lint bench zoo cards plays
@@ -17,8 +19,8 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(READY)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+bench: $(READY) | $(UV)
+	$(INSTALL) ".[bench]"
 	$(BIN)/python benchmarks/speed.py "$(REPLAYS)" "$(GAME)"
 
 zoo: $(READY)
@@ -32,7 +34,17 @@ plays: $(READY)
 	$(BIN)/sportsim zoo plays --policy soccer/playmaker --count 12 --out replays/demo-soccer --overwrite
 	$(BIN)/sportsim render playmaker --replays demo-basketball --out docs/play.gif --width 720 --overwrite
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(READY): .venv/pyvenv.cfg pyproject.toml constraints.txt | $(UV)
+	$(INSTALL) ".[dev]"
 	touch $@
+
+# A .venv that another Python made is rebuilt. uv finds or installs the Python of .python-version.
+ifneq ($(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())' 2> /dev/null),$(strip $(shell cat .python-version)))
+.PHONY: .venv/pyvenv.cfg
+endif
+.venv/pyvenv.cfg: | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+# pip runs outside the checkout, where a version manager does not ask for a Python that is not installed yet.
+.uv/bin/uv:
+	cd / && $(PYTHON) -m pip install --quiet --target "$(CURDIR)/.uv" uv

@@ -14,7 +14,7 @@ from sportsim.sim.paths import with_pass
 from sportsim.sim.rollouts import Rollout, rollout_blocks
 from sportsim.tracking.replays import Replays, load_replays
 
-Drivers = Mapping[str, Any]
+type Drivers = Mapping[str, Any]
 
 
 def rollout(

@@ -28,7 +28,7 @@ from sportsim.tracking.replays import Replays
 if TYPE_CHECKING:
     from sportsim.adapters.sb3 import SportsVecEnv
 
-Source = str | Path
+type Source = str | Path
 
 
 def arena(
@@ -125,7 +125,7 @@ def sb3_env(
     *,
     render_mode: str | None = None,
     **arguments: Any,
-) -> "SportsVecEnv":
+) -> SportsVecEnv:
     """A Stable-Baselines3 VecEnv of `num_envs` scenes, in which all controlled agents share one policy."""
     require("stable_baselines3", "rl")
     from sportsim.adapters.sb3 import SportsVecEnv

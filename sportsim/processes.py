@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 
 def launched() -> bool:
@@ -18,7 +15,7 @@ def leads() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def shared_out(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def shared_out[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map`, with the processes taking items in turn. Every process must call it, and gets every result."""
     from torch import distributed
 

@@ -2,4 +2,4 @@
 
 from collections.abc import Callable
 
-Progress = Callable[[str, int, int], None]  # the task, how much is done, how much there is
+type Progress = Callable[[str, int, int], None]  # the task, how much is done, how much there is

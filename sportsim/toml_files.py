@@ -1,18 +1,17 @@
 """Reading the TOML files that users write: recipes and scenarios."""
 
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 
 from sportsim.errors import SportsimError
 
-T = TypeVar("T")
-Count = Annotated[int, msgspec.Meta(ge=1)]
+type Count = Annotated[int, msgspec.Meta(ge=1)]
 MAX_BYTES = 1 << 20
 
 
-def read_toml(file: Path, kind: type[T]) -> T:
+def read_toml[T](file: Path, kind: type[T]) -> T:
     if file.stat().st_size > MAX_BYTES:
         raise SportsimError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes for a settings file")
     try:

@@ -1,7 +1,6 @@
 """Reading the JSON file that says what a folder is, and in which version of its format."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -13,10 +12,7 @@ class Versioned(msgspec.Struct):
     version: int
 
 
-T = TypeVar("T", bound=Versioned)
-
-
-def read_versioned(file: Path, kind: type[T], format: str, version: int, what: str) -> T:
+def read_versioned[T: Versioned](file: Path, kind: type[T], format: str, version: int, what: str) -> T:
     """Decode `file`, or say whether its folder is missing, foreign, too new or damaged."""
     folder = file.parent
     if not file.is_file():

@@ -14,8 +14,8 @@ from sportsim.sim.arena import Arena
 from sportsim.sim.ball import BallEvents, ball_events
 from sportsim.tracking.scene import Scene
 
-Arrays = dict[str, np.ndarray]
-Infos = dict[str, dict[str, Any]]
+type Arrays = dict[str, np.ndarray]
+type Infos = dict[str, dict[str, Any]]
 
 
 class SportsParallelEnv(ParallelEnv):

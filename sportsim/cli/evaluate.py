@@ -80,7 +80,7 @@ def evaluate(
         )
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation) -> None:
     print("\n".join(evaluation.notes))
     for key, table in evaluation.tables.items():
         if not key.endswith("-differences") or len(table.rows) <= _MOST_DIFFERENCES:

@@ -34,7 +34,7 @@ def train(
 
 
 def run_recipe(
-    recipe: "Recipe", replays: "Replays", out: Path, overwrite: bool = False, device: str = "auto"
+    recipe: Recipe, replays: Replays, out: Path, overwrite: bool = False, device: str = "auto"
 ) -> None:
     from sportsim.training import run
 
@@ -42,7 +42,7 @@ def run_recipe(
     print(f"Training {out} on {len(store.split('train')):,} plays, split by {store.split_by}", flush=True)
     with progress_bar() as show:
 
-        def report(update: "Update") -> None:
+        def report(update: Update) -> None:
             show(f"step {update.step}, loss {update.train['loss']:.3f}", update.done, 1)
             if update.validation:
                 scores = ", ".join(f"{name} {value:.4f}" for name, value in update.validation.items())

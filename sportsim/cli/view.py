@@ -52,7 +52,7 @@ def view(
 
 def load_sides(
     names: list[str], replays: str | None, drive: tuple[str, ...], device: str
-) -> "tuple[Replays, list[Side]]":
+) -> tuple[Replays, list[Side]]:
     """The policies default to the Playmaker of the replays' sport, and the replays to the policies' sport."""
     from sportsim.models.loading import load_policy, zoo_names
     from sportsim.render.viewer.takes import Side

@@ -95,7 +95,7 @@ class Bench:
         """The scored windows' numbers, `size` at a time, each lot with how many came before it."""
         return ((first, self.numbers[first : first + size]) for first in range(0, len(self.numbers), size))
 
-    def with_samples(self, samples: int) -> "Bench":
+    def with_samples(self, samples: int) -> Bench:
         return replace(self, shape=replace(self.shape, samples=samples))
 
     def blocks(

@@ -47,7 +47,7 @@ class Distribution:
 
     counts: np.ndarray = field(default_factory=lambda: np.zeros((POOLS, len(_CENTRES))))
 
-    def add(self, values: np.ndarray, pool: int = 0) -> "Distribution":
+    def add(self, values: np.ndarray, pool: int = 0) -> Distribution:
         """NaN is no value; anything past the last edge goes in the last bin."""
         self.counts[pool] += np.histogram(np.minimum(values[~np.isnan(values)], _CENTRES[-1]), _EDGES)[0]
         return self
@@ -59,7 +59,7 @@ class Distribution:
     def quantiles(self, shares: list[float]) -> np.ndarray:
         return _CENTRES[np.searchsorted(_cumulative(self.counts.sum(0)), shares)]
 
-    def distance(self, other: "Distribution") -> Estimate | None:
+    def distance(self, other: Distribution) -> Estimate | None:
         """The Wasserstein-1 distance, in the values' own unit; None if either is empty."""
         if not (self.counts.any() and other.counts.any()):
             return None

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NOT_APPLICABLE = "n/a"
-Cell = Tally | Estimate | str | None  # None: the measure does not apply
+type Cell = Tally | Estimate | str | None  # None: the measure does not apply
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Table:
         first, second = self.rows[row].get(key), self.rows[other].get(key)
         return first.minus(second) if isinstance(first, Tally) and isinstance(second, Tally) else None
 
-    def differences(self, rows: Iterable[str], keys: list[str]) -> "Table":
+    def differences(self, rows: Iterable[str], keys: list[str]) -> Table:
         """The paired difference of every two of those rows."""
         note = "The first less the second, on the same windows. An interval that excludes 0 is marked *."
         columns = [column for column in self.columns if column.key in keys]
@@ -102,7 +102,7 @@ class Picture:
     key: str
     title: str
     caption: str
-    draw: Callable[[], "Figure"]  # called only when a report is written
+    draw: Callable[[], Figure]  # called only when a report is written
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from sportsim.tracking.sports import BASKETBALL, Sport
 
 SHAPES = {"yeh": yeh.SHAPE, "realism": yeh.SHAPE, "zheng": zheng.SHAPE, "socialvae": socialvae.SHAPE}
 BASELINES = ("velocity", "still", "linear")
-Source = str | Path | Policy
+type Source = str | Path | Policy
 
 
 def evaluate(
@@ -105,7 +105,7 @@ def _labelled(policies: Source | Iterable[Source] | Mapping[str, Source]) -> dic
     if isinstance(policies, Mapping):
         return dict(policies)
     labelled: dict[str, Source] = {}
-    for source in [policies] if isinstance(policies, Source) else policies:
+    for source in [policies] if isinstance(policies, str | Path | Policy) else policies:
         label = source.name if isinstance(source, Policy) else str(source)
         if labelled.setdefault(label, source) != source:
             raise SportsimError(f"two policies are called {label}; pass a dict that names them")

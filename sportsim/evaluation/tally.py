@@ -24,7 +24,7 @@ class Estimate:
     high: float | None = None
 
     @classmethod
-    def of(cls, value: float, replicates: np.ndarray) -> "Estimate":
+    def of(cls, value: float, replicates: np.ndarray) -> Estimate:
         replicates = replicates[np.isfinite(replicates)]
         if not np.isfinite(value) or len(replicates) < 2:
             return cls(float(value))
@@ -41,7 +41,7 @@ class Tally:
     counts: np.ndarray
 
     @classmethod
-    def empty(cls, groups: int) -> "Tally":
+    def empty(cls, groups: int) -> Tally:
         return cls(np.zeros(groups), np.zeros(groups))
 
     def add(self, groups: np.ndarray, values: np.ndarray) -> None:
@@ -59,7 +59,7 @@ class Tally:
         """None if nothing was measured."""
         return Estimate.of(self.mean, self._replicates(self.counts > 0)) if self.counts.any() else None
 
-    def minus(self, other: "Tally") -> Estimate | None:
+    def minus(self, other: Tally) -> Estimate | None:
         """The paired difference: both are resampled on the same groups."""
         if not (self.counts.any() and other.counts.any()):
             return None

@@ -46,7 +46,7 @@ class History(msgspec.Struct):
         device: str,
         processes: int = 1,
         loss: float | None = None,
-    ) -> "History":
+    ) -> History:
         threads = torch.get_num_threads() * processes
         hardware = (
             f"{threads} CPU thread{'s' * (threads > 1)}" if device == "cpu" else f"{processes} {device}"

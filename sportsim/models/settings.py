@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-Size = Annotated[int, msgspec.Meta(ge=1, le=1024)]  # bounded, since sizes come from files
+type Size = Annotated[int, msgspec.Meta(ge=1, le=1024)]  # bounded, since sizes come from files
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="family"):

@@ -11,7 +11,7 @@ from sportsim.render.style import AGENTS, INK, KEEPER, WHITE, Colour
 from sportsim.tracking.sports import BALL, DEFENSE
 
 FINE = 4  # positions per pixel, along each axis
-Look = Literal["replayed", "driven", "ghost"]
+type Look = Literal["replayed", "driven", "ghost"]
 
 
 @lru_cache(maxsize=512)

@@ -8,7 +8,7 @@ import numpy as np
 from sportsim.errors import SportsimError
 from sportsim.tracking.sports import Sport
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 SURROUND = (22, 28, 40)
 TRACK = (50, 59, 77)

@@ -11,7 +11,7 @@ from sportsim.tracking.scene import Scene
 from sportsim.tracking.sports import Sport
 
 DISPLAY_HZ = 60
-_open: "WeakSet[Window]" = WeakSet()  # pygame has one event queue for all windows
+_open: WeakSet[Window] = WeakSet()  # pygame has one event queue for all windows
 
 
 class Window:

@@ -25,7 +25,7 @@ from sportsim.sim.simulator import Simulator
 from sportsim.sim.starts import Starts
 from sportsim.sim.steering import Steering, steer_size
 
-View = tuple[Scenes, Tensor, Tensor]  # with their observations and expert actions
+type View = tuple[Scenes, Tensor, Tensor]  # with their observations and expert actions
 _WORK_TO_COMPILE = 50_000  # in steps of one scene with no policy: about as long as compiling takes
 
 

@@ -2,17 +2,14 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any
 
 import torch
 
 from sportsim.sim.scenes import combined
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-class Compiled(Generic[P, T]):
+class Compiled[**P, T]:
     """Compiles at the first call: into a CUDA graph on a GPU. With no compiler it runs the function as it is."""
 
     def __init__(self, function: Callable[P, T], device: torch.device) -> None:
@@ -49,6 +46,6 @@ class Compiled(Generic[P, T]):
             return self(*args, **kwargs)
 
 
-def packed(values: T) -> T:
+def packed[T](values: T) -> T:
     """A copy with each tensor laid out plainly. Another layout would have to be compiled for again."""
     return combined(lambda value: value.clone(memory_format=torch.contiguous_format), values)

@@ -21,7 +21,7 @@ def checked_device(name: str | torch.device) -> torch.device:
         raise SportsimError(f"cannot use device {str(name)!r}: {str(error).splitlines()[0]}") from error
 
 
-def accelerator_on(device: str | torch.device) -> "Accelerator":
+def accelerator_on(device: str | torch.device) -> Accelerator:
     """Joins the launcher's other processes, if there are any. Each then has its own GPU."""
     from accelerate import Accelerator
 

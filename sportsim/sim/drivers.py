@@ -21,7 +21,7 @@ class Handover:
     then: Policy | str
 
 
-Driver = Policy | np.ndarray | Handover | Literal["replay", "caller"]
+type Driver = Policy | np.ndarray | Handover | Literal["replay", "caller"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Cast:
         steps: int,
         windows: int = 1,
         watchers: Sequence[Policy] = (),
-    ) -> "Cast":
+    ) -> Cast:
         """Agents that no name covers are replayed. An agent's own name outranks its group, and that "all".
 
         `watchers` see every frame, whether or not they drive anyone.
@@ -56,7 +56,7 @@ class Cast:
                 if isinstance(driver, Handover | np.ndarray):
                     path = _path(driver, name, len(group), burn_in, steps, windows)
                     paths.append((variant, agents, path[:, :, [group.index(i) for i in agents]]))
-                    driver = driver.then if isinstance(driver, Handover) else "replay"  # type: ignore[assignment]
+                    driver = driver.then if isinstance(driver, Handover) else "replay"
                 if isinstance(driver, Policy):
                     driver.check_fit(sport, hz, burn_in, agents)
                     if driver not in policies:

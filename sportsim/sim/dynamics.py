@@ -26,7 +26,7 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise SportsimError(f"the limit {name} must be above 0, not {value}")
 
     @classmethod
-    def of(cls, limits: "Limits | Mapping[str, float] | None") -> "Limits | None":
+    def of(cls, limits: Limits | Mapping[str, float] | None) -> Limits | None:
         try:
             return msgspec.convert(limits, cls) if isinstance(limits, Mapping) else limits
         except msgspec.ValidationError as error:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sportsim.tracking.sports import BASKETBALL, SOCCER
 
-Opening = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
+type Opening = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 """A play's number gives everyone's (K, 2) place, and their (K, 2) displacement a frame."""
 
 # Where the attackers stand, in feet. The first brings the ball up.

@@ -12,7 +12,7 @@ from sportsim.tracking.coverage import Coverage
 from sportsim.tracking.replays import Replays
 from sportsim.tracking.sports import Sport
 
-State = dict[str, Tensor]
+type State = dict[str, Tensor]
 """A policy's memory. Every tensor has scenes on its first axis, and keeps its shape from step to step."""
 
 
@@ -44,7 +44,7 @@ class Clip:
     present: Tensor  # (B, T, K) bool
 
     @classmethod
-    def of(cls, positions: np.ndarray | Tensor, device: torch.device | str = "cpu") -> "Clip":
+    def of(cls, positions: np.ndarray | Tensor, device: torch.device | str = "cpu") -> Clip:
         """From (B, T, K, 2) positions that are NaN where absent."""
         positions = torch.as_tensor(positions, dtype=torch.float32, device=device)
         return cls(positions.nan_to_num(0.0), ~positions[..., 0].isnan())
@@ -52,7 +52,7 @@ class Clip:
     def __len__(self) -> int:
         return self.positions.shape[1]
 
-    def __getitem__(self, frames: slice) -> "Clip":
+    def __getitem__(self, frames: slice) -> Clip:
         return Clip(self.positions[:, frames], self.present[:, frames])
 
     def frame(self, t: int) -> Frame:

@@ -10,7 +10,7 @@ from sportsim.errors import SportsimError
 from sportsim.sim.moves import Move, beyond_lines, norm
 from sportsim.sim.shots import expected_points
 
-Term = Callable[[Move], Tensor]
+type Term = Callable[[Move], Tensor]
 PLAYERS = slice(1, None)
 # Lengths are in the sport's reach.
 _HALF_FREE = 2.0  # from the nearest defender

@@ -90,7 +90,7 @@ class Rollout:
         )
 
     @classmethod
-    def join(cls, blocks: Sequence["Rollout"]) -> "Rollout":
+    def join(cls, blocks: Sequence[Rollout]) -> Rollout:
         first = blocks[0]
         names = ("positions", "truth", "driven", "plays", "starts")
         arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in names}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,7 +11,6 @@ from torch.nn.functional import pad
 
 from sportsim.sim.policy import Clip, Frame, State
 
-T = TypeVar("T")
 RECENT_STEPS = 4  # displacements remembered for observations
 
 
@@ -68,7 +67,7 @@ def combined(combine: Callable[..., Tensor], first: Any, *others: Any) -> Any:
     return first
 
 
-def in_blocks(call: Callable[..., T], scenes: int, size: int | None, *arguments: Any) -> T:
+def in_blocks[T](call: Callable[..., T], scenes: int, size: int | None, *arguments: Any) -> T:
     """`call(*arguments)`, made for about `size` scenes at a time, which keeps a network's work in a CPU's cache."""
     if size is None or scenes <= 2 * size or torch.compiler.is_compiling():
         return call(*arguments)

@@ -2,7 +2,6 @@
 
 import copy
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,8 +16,6 @@ from sportsim.sim.scenes import Scenes, Script, in_blocks, recent_steps, with_st
 from sportsim.sim.steering import Steering
 from sportsim.tracking.sports import Sport
 
-AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
-Module = TypeVar("Module", bound=torch.nn.Module)
 _CPU_BLOCK = 128  # scenes that a policy sees at once
 
 
@@ -182,14 +179,14 @@ class Simulator:
         return repeated(state, copies) if copies > 1 else state
 
 
-def ready(policy: AnyPolicy, device: torch.device) -> AnyPolicy:
+def ready[AnyPolicy: Policy](policy: AnyPolicy, device: torch.device) -> AnyPolicy:
     """A twin in eval mode, leaving the caller's alone. If it is on `device` already, they share their weights."""
     if all(tensor.device == device for tensor in [*policy.parameters(), *policy.buffers()]):
         return _twin(policy).eval() if any(module.training for module in policy.modules()) else policy
     return copy.deepcopy(policy).to(device).eval()
 
 
-def _twin(module: Module) -> Module:
+def _twin[Module: torch.nn.Module](module: Module) -> Module:
     twin = copy.copy(module)
     twin._modules = {name: None if part is None else _twin(part) for name, part in module._modules.items()}
     return twin

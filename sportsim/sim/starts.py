@@ -1,5 +1,7 @@
 """Choosing where in the replays episodes begin, and reading them from there."""
 
+from typing import Any
+
 import numpy as np
 
 from sportsim.errors import SportsimError
@@ -27,7 +29,7 @@ class Starts:
             self._windows = self.replays.windows(self.burn_in + steps, 1, self.hz)
         return self._windows.locate(keys % len(self._windows))
 
-    def checked(self, play: object, start: object, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def checked(self, play: Any, start: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
         """A caller's play and first frame, each one number or `count`, as (count,) arrays."""
         given = {"play": np.asarray(play), "start": np.asarray(start)}
         for name, values in given.items():

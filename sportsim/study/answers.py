@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from unicodedata import normalize
 
 from sportsim.errors import SportsimError
@@ -14,7 +14,6 @@ from sportsim.study.survey import ITEM, items
 from sportsim.study.votes import SURVEY, Judge, Vote, Votes
 from sportsim.tracking.splits import canonical_id
 
-T = TypeVar("T")
 JUDGE_COLUMNS = ("judge", "participant", "participantid", "workerid", "respondentid", "responseid")
 CHOICES: dict[str, Choice] = {"left": "left", "tie": "tie", "right": "right"}
 GROUPS: dict[str, Group] = {"expert": "expert", "nonexpert": "non-expert"}
@@ -131,7 +130,7 @@ def _group(text: str | None, where: str) -> Group:
     return _one_of(GROUPS, text, "group", where)
 
 
-def _one_of(known: Mapping[str, T], text: str, what: str, where: str) -> T:
+def _one_of[T](known: Mapping[str, T], text: str, what: str, where: str) -> T:
     if _plain(text) not in known:
         raise SportsimError(
             f"{where}: the {what} {text[:40]!r} is not one of {', '.join(map(str, known.values()))}"

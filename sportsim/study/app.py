@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from io import BytesIO
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from flask import Flask, abort, g, jsonify, redirect, render_template, request, send_file
@@ -24,7 +24,6 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-T = TypeVar("T")
 
 
 class Joining(Struct):
@@ -158,7 +157,7 @@ def _judge() -> Judge:
     return g.judge or abort(403, "You have not joined this study. Open the whole link that you were sent.")
 
 
-def _body(kind: type[T]) -> T:
+def _body[T](kind: type[T]) -> T:
     # Another site's form cannot send this type without the browser asking us first.
     if request.mimetype != "application/json":
         abort(415)

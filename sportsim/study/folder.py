@@ -14,8 +14,8 @@ FORMAT, VERSION = "sportsim-study", 1
 KEY, CLIPS, VOTES = "study.json", "clips", "votes.sqlite"
 REAL, SCRAMBLED = "replay", "scrambled"  # the sources that are not policies
 
-Group = Literal["expert", "non-expert"]
-Choice = Literal["left", "tie", "right"]
+type Group = Literal["expert", "non-expert"]
+type Choice = Literal["left", "tie", "right"]
 
 
 class Case(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ from sportsim.errors import SportsimError
 from sportsim.spreadsheets import escape_formulas
 
 MAX_BYTES, MAX_TITLE_ROWS = 64 << 20, 100
-Row = tuple[int, list[str]]  # its line in the file, and its cells
+type Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, sparse, special, stats
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 LEVEL = 0.95
 _Z = stats.norm.ppf((1 + LEVEL) / 2)
 _NEWTON_STEPS = 25

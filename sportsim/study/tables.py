@@ -11,7 +11,7 @@ from sportsim.study.sheets import write_sheet
 from sportsim.study.statistics import Interval
 from sportsim.study.votes import Votes
 
-Lines = list[list[str]]
+type Lines = list[list[str]]
 GROUP_NAMES = {"expert": "Experts", "non-expert": "Non-experts", "all": "All"}
 NONE = "-"
 

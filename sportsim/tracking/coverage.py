@@ -18,7 +18,7 @@ class Coverage(msgspec.Struct):
     fingerprints: set[int] = set()
 
     @classmethod
-    def of(cls, replays: Replays) -> "Coverage":
+    def of(cls, replays: Replays) -> Coverage:
         """All that these plays give away: their whole games if they were split by game, else themselves."""
         coverage = cls()
         for game, period, start, end, fingerprint in identities(replays):
@@ -30,7 +30,7 @@ class Coverage(msgspec.Struct):
                 coverage.fingerprints.add(fingerprint)
         return coverage
 
-    def __or__(self, other: "Coverage") -> "Coverage":
+    def __or__(self, other: Coverage) -> Coverage:
         spans = {key: self.spans.get(key, []) + other.spans.get(key, []) for key in self.spans | other.spans}
         return Coverage(self.games | other.games, spans, self.fingerprints | other.fingerprints)
 

@@ -47,7 +47,7 @@ class Cuts:
             else:
                 self.plays.append(piece)
 
-    def extend(self, other: "Cuts") -> None:
+    def extend(self, other: Cuts) -> None:
         self.plays += other.plays
         self.dropped.update(other.dropped)
 

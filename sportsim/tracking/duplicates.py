@@ -19,7 +19,7 @@ class _Stretch(NamedTuple):
     formations: np.ndarray  # at both ends, and often enough between that any play within it holds one
 
     @classmethod
-    def of(cls, play: Play) -> "_Stretch":
+    def of(cls, play: Play) -> _Stretch:
         assert play.clock is not None
         frames = [*range(0, len(play), max(int(SHORTEST_PLAY * play.hz), 1)), -1]
         return cls(play.clock[0], play.clock[-1], _formations(play)[frames].astype(np.float16))

@@ -61,7 +61,7 @@ def _with_matches(inputs: list[Input]) -> list[Input]:
     def part(file: Path) -> Part | None:
         try:
             return None if is_archive(file) else Part.of(file, read_file(file, HEAD_BYTES))
-        except (SportsimError, OSError):
+        except SportsimError, OSError:
             return None  # it is reported when it is read
 
     def beside(file: PurePath) -> list[Part]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sportsim.tracking.sports import Sport
 
-Id = int | str
+type Id = int | str
 FRAME_FIELDS = ("positions", "ball_height", "clock", "shot_clock")
 
 
@@ -55,7 +55,7 @@ class Play:
         """A 63-bit hash of the positions, which identifies a play that has no ids."""
         return int.from_bytes(hashlib.sha256(self.positions.tobytes()).digest()[:8]) >> 1
 
-    def cut(self, start: int, stop: int) -> "Play":
+    def cut(self, start: int, stop: int) -> Play:
         """The frames from `start` up to `stop`."""
         columns = {name: getattr(self, name) for name in FRAME_FIELDS}
         return replace(self, **{name: v[start:stop] for name, v in columns.items() if v is not None})

@@ -14,7 +14,7 @@ RIM_HEIGHT = (8.5, 12.0)  # ft
 LATE_SHOT = 1.5  # seconds by which a shot may arrive after its team seems to have lost the ball
 REBOUND_HOLD = 1.0  # seconds of control after a shot that show the offense got the ball back
 
-Span = tuple[int, int, int, bool]  # start, stop, offense, and whether it attacks x = 0
+type Span = tuple[int, int, int, bool]  # start, stop, offense, and whether it attacks x = 0
 
 
 def possessions(

@@ -41,7 +41,7 @@ class Replays:
     chosen: np.ndarray | None  # None for every play, so that opening a season lists nothing
 
     @classmethod
-    def of(cls, store: Store) -> "Replays":
+    def of(cls, store: Store) -> Replays:
         return cls(store, None)
 
     @cached_property
@@ -59,7 +59,7 @@ class Replays:
         present: Iterable[np.ndarray] | None = None,
         game_ids: Sequence[Id] | None = None,
         source: str = "arrays",
-    ) -> "Replays":
+    ) -> Replays:
         """Plays from (T, K, 2) arrays already in the convention, with optional (T, K) presence masks."""
         return cls.of(
             store_in_memory(plays_from_arrays(arrays, get_sport(sport), hz, present, game_ids, source))
@@ -75,10 +75,10 @@ class Replays:
         return f"Replays({len(self)} {self.sport.name} plays, {self.seconds / 60:.1f} minutes)"
 
     @overload
-    def __getitem__(self, key: int | np.integer) -> Play: ...
+    def __getitem__(self, key: int) -> Play: ...
     @overload
-    def __getitem__(self, key: slice | Sequence[int] | np.ndarray) -> "Replays": ...
-    def __getitem__(self, key: Any) -> "Play | Replays":
+    def __getitem__(self, key: slice | Sequence[int] | np.ndarray) -> Replays: ...
+    def __getitem__(self, key: Any) -> Play | Replays:
         if isinstance(key, int | np.integer):
             if not -len(self) <= key < len(self):
                 raise IndexError(f"there is no play {key} among {len(self)}")
@@ -112,7 +112,7 @@ class Replays:
         return sorted(pc.unique(self.column("source")).drop_null().to_pylist())
 
     @property
-    def benchmarks(self) -> dict[str, "Replays"]:
+    def benchmarks(self) -> dict[str, Replays]:
         """The published benchmarks imported with these plays, uncut and in their published split."""
         found = sorted((self.store.path / BENCHMARKS).glob(f"*/{MANIFEST}")) if self.store.path else []
         return {manifest.parent.name: Replays.of(open_store(manifest.parent)) for manifest in found}
@@ -121,7 +121,7 @@ class Replays:
         """One column of the index, with a value for each play."""
         return self.store.index[name].take(self.rows).combine_chunks()
 
-    def split(self, name: str) -> "Replays":
+    def split(self, name: str) -> Replays:
         """The plays of "train", "validation", "test" or "all"."""
         if name not in (*SPLITS, "all"):
             raise SportsimError(f"unknown split {name!r}; choose from {', '.join(SPLITS)}, all")
@@ -136,7 +136,7 @@ class Replays:
         player: Id | Iterable[Id] | None = None,
         period: Id | Iterable[Id] | None = None,
         clock: float | tuple[float, float] | None = None,
-    ) -> "Replays":
+    ) -> Replays:
         """The plays that meet every condition given. All but `clock` take one value, or a list of alternatives.
 
         Teams and players go by id or name, in any letter case; `team` may be on either side. `clock` is
@@ -197,7 +197,7 @@ def _texts(value: Id | Iterable[Id]) -> list[str]:
     return [str(one).strip().removesuffix(".0") for one in several]
 
 
-def load_replays(source: "str | Path | Replays") -> Replays:
+def load_replays(source: str | Path | Replays) -> Replays:
     """Open a store by its path, bundled plays such as "demo-basketball", or a fetched set such as "sportvu"."""
     if isinstance(source, Replays):
         return source

@@ -71,7 +71,7 @@ class Store:
         # A store on disk travels as its path, so that pickling an env does not copy a season.
         return (open_store, (self.path,)) if self.path else super().__reduce_ex__(protocol)
 
-    def __deepcopy__(self, memo: dict) -> "Store":
+    def __deepcopy__(self, memo: dict) -> Store:
         return self
 
     def play(self, number: int) -> Play:
@@ -140,7 +140,7 @@ class StoreWriter:
             (folder / f"{name}.npy").write_bytes(self._header(name))
 
     @classmethod
-    def from_copy(cls, folder: Path, store: Store) -> "StoreWriter":
+    def from_copy(cls, folder: Path, store: Store) -> StoreWriter:
         """A writer that already holds the plays of a store on disk."""
         assert store.path is not None
         writer = cls(folder, store.sport)

@@ -25,7 +25,7 @@ class Windows:
     first: np.ndarray  # (P + 1,) the number of each play's first window
 
     @classmethod
-    def over(cls, store: Store, rows: np.ndarray, length: int, stride: float, hz: float) -> "Windows":
+    def over(cls, store: Store, rows: np.ndarray, length: int, stride: float, hz: float) -> Windows:
         if length < 1 or not stride > 0 or not hz > 0:
             raise SportsimError(f"length, stride and hz must be positive, not {length}, {stride} and {hz}")
         spare = _span(store, rows, hz) - (length - 1)

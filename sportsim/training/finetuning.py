@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 FINETUNE = "finetune.toml"
 _WARM_UP = 5_120  # steps by default, or half of a shorter run
-Whole = Annotated[int, msgspec.Meta(ge=0)]
+type Whole = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -63,7 +63,7 @@ def finetune(
     overwrite: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
     **settings: Any,
-) -> "PPO":
+) -> PPO:
     """Fine-tune `policy` with PPO on the training split, save it in `out`, and give the SB3 model.
 
     `settings` are those of `Finetuning`, and any argument of an env. `callback` and `ppo` go to SB3.

@@ -14,9 +14,9 @@ from sportsim.toml_files import Count, read_toml
 from sportsim.tracking.replays import Replays
 
 RECIPE = "recipe.toml"
-Positive = Annotated[float, msgspec.Meta(gt=0)]
-Spread = Annotated[float, msgspec.Meta(ge=0, le=180)]
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+type Positive = Annotated[float, msgspec.Meta(gt=0)]
+type Spread = Annotated[float, msgspec.Meta(ge=0, le=180)]
+type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -73,7 +73,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
             )
         return replays.benchmarks[self.benchmark]
 
-    def with_budget(self, steps: int | None, minutes: float | None) -> "Recipe":
+    def with_budget(self, steps: int | None, minutes: float | None) -> Recipe:
         """The recipe with another budget, if one is given and the model takes steps at all."""
         if (steps is None and minutes is None) or self.training.steps == 0:
             return self

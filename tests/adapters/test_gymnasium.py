@@ -1,6 +1,9 @@
 import copy
 import pickle
+import sys
+from types import SimpleNamespace
 
+import av
 import gymnasium
 import numpy as np
 import pytest
@@ -144,8 +147,25 @@ def test_the_vector_statistics_wrappers(ragged):
         assert episode["r"][scene] == pytest.approx(sum(step[1][scene] for step in steps[: scene + 2]))
 
 
+class ImageSequenceClip:
+    """Stands in for moviepy's encoder, which Gymnasium calls but which would hold Pillow at an old release."""
+
+    def __init__(self, frames, fps):
+        self.frames, self.fps = frames, fps
+
+    def write_videofile(self, path, logger):
+        with av.open(path, "w") as file:
+            stream = file.add_stream("libx264", rate=round(self.fps))
+            stream.codec_context.height, stream.codec_context.width = self.frames[0].shape[:2]
+            for frame in self.frames:
+                file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+            file.mux(stream.encode())
+
+
 @pytest.mark.parametrize("batched", [False, True])
-def test_the_video_wrappers(tmp_path, batched):
+def test_the_video_wrappers(tmp_path, batched, monkeypatch):
+    for module in ("moviepy", "moviepy.video.io.ImageSequenceClip"):
+        monkeypatch.setitem(sys.modules, module, SimpleNamespace(ImageSequenceClip=ImageSequenceClip))
     arguments = {"render_mode": "rgb_array", "max_cycles": 2}
     if batched:
         env = wrappers.vector.RecordVideo(gymnasium.make_vec(ATTACKER, 6, **arguments), str(tmp_path / "new"))

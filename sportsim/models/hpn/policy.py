@@ -47,7 +47,7 @@ class HpnPolicy(Policy):
     def samples(self) -> bool:
         return self.settings.sampled
 
-    def with_sampling(self, sampled: bool) -> "HpnPolicy":
+    def with_sampling(self, sampled: bool) -> HpnPolicy:
         """A copy with the same weights that draws its actions, or takes the most probable."""
         twin = copy.copy(self)
         twin.settings = msgspec.structs.replace(self.settings, sampled=sampled)

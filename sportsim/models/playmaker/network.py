@@ -22,7 +22,7 @@ class Reading:
     view: Tensor  # (..., K, W)
     motion: Motion
 
-    def at(self, frames: int | slice) -> "Reading":
+    def at(self, frames: int | slice) -> Reading:
         return Reading(
             self.view[:, frames], Motion(*(value[:, frames] for value in vars(self.motion).values()))
         )

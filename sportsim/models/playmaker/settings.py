@@ -6,8 +6,8 @@ import msgspec
 
 from sportsim.models.settings import Settings, Size
 
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Seconds = Annotated[float, msgspec.Meta(gt=0, le=10)]
+type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+type Seconds = Annotated[float, msgspec.Meta(gt=0, le=10)]
 
 
 class PlaymakerSettings(Settings, frozen=True, tag="playmaker"):

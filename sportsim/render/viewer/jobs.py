@@ -19,7 +19,7 @@ class Stepped:
     takes: tuple[Take, ...]
 
 
-Job = Callable[[], Stepped | Fan]  # reads nothing that can change while it runs
+type Job = Callable[[], Stepped | Fan]  # reads nothing that can change while it runs
 
 
 def step_job(session: Session) -> Job | None:

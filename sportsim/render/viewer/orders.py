@@ -23,7 +23,7 @@ class Orders:
     goals: dict[int, np.ndarray] = field(default_factory=dict)  # each (2,), until the player gets there
     pilot: int | None = None  # who is steered by the keyboard
 
-    def with_pass(self, receiver: int, past: Scene) -> "Orders":
+    def with_pass(self, receiver: int, past: Scene) -> Orders:
         """The ball is thrown at the last frame of `past`."""
         if np.isnan(past.positions[-1, 0]).any():
             raise SportsimError("the ball is not in play")
@@ -31,20 +31,20 @@ class Orders:
         path = pass_path(past.positions[None], np.array([receiver]), past.sport, past.hz, left)[0, :, 0]
         return replace(self, driven=self.driven | {0}, paths=self.paths | {0: _after(past, path)})
 
-    def with_goal(self, player: int, place: np.ndarray, past: Scene, scripted: bool) -> "Orders":
+    def with_goal(self, player: int, place: np.ndarray, past: Scene, scripted: bool) -> Orders:
         """A `scripted` player is run there, for a policy that takes no goals."""
         paths = dict(self.paths)
         if scripted:
             paths[player] = _after(past, _run(past.positions[:, player], place, past.sport, past.hz))
         return replace(self, driven=self.driven | {player}, paths=paths, goals=self.goals | {player: place})
 
-    def with_pilot(self, player: int | None) -> "Orders":
+    def with_pilot(self, player: int | None) -> Orders:
         if player is None:
             return replace(self, pilot=None)
         paths, goals = ({k: v for k, v in d.items() if k != player} for d in (self.paths, self.goals))
         return Orders(self.driven | {player}, paths, goals, player)
 
-    def outstanding(self, positions: np.ndarray, reach: float) -> "Orders":
+    def outstanding(self, positions: np.ndarray, reach: float) -> Orders:
         """Without the goals of players who, at `positions` (K, 2), are within `reach` of them."""
         goals = {k: goal for k, goal in self.goals.items() if np.linalg.norm(goal - positions[k]) > reach}
         return self if len(goals) == len(self.goals) else replace(self, goals=goals)

@@ -17,7 +17,7 @@ from sportsim.render.viewer.takes import Notes, Take
 from sportsim.tracking.scene import Scene, interpolate
 from sportsim.tracking.sports import Sport
 
-Drag = tuple[int, np.ndarray]  # a player, and the place that he is being dragged to
+type Drag = tuple[int, np.ndarray]  # a player, and the place that he is being dragged to
 _PAIR_WIDTH = 626  # of each field of two, with its margin, in points
 _MARGINS = (34, 14)  # beside and above a field, in its own points; goals stand outside the lines
 

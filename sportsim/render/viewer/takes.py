@@ -14,7 +14,7 @@ from sportsim.sim.simulator import Scenes, Simulator
 from sportsim.tracking.scene import Scene
 
 MOST_FUTURES = 100
-Notes = dict[str, np.ndarray]  # a policy's diagnostics, each (K, ...)
+type Notes = dict[str, np.ndarray]  # a policy's diagnostics, each (K, ...)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Take:
     running: tuple[Simulator, Scenes] | None = None
 
     @classmethod
-    def of(cls, side: Side, real: Scene, context: int, handover: int, key: int) -> "Take":
+    def of(cls, side: Side, real: Scene, context: int, handover: int, key: int) -> Take:
         """The real play up to the frame `handover`."""
         driven = real.sport.select(side.drive or side.policy.drives) if side.policy else []
         scene, frames = replace(real, title=side.title), len(real.positions)
@@ -67,7 +67,7 @@ class Take:
         if np.isnan(self.scene.positions[frame, agent]).any():
             raise SportsimError(f"{sport.agents[agent]} is not in play")
 
-    def branched(self, frame: int, orders: Orders, key: int) -> "Take":
+    def branched(self, frame: int, orders: Orders, key: int) -> Take:
         """The same up to `frame`, and from there under new orders and with new chance."""
         return replace(
             self,
@@ -78,7 +78,7 @@ class Take:
             running=None,
         )
 
-    def stepped(self, direction: tuple[int, int] = (0, 0)) -> "Take":
+    def stepped(self, direction: tuple[int, int] = (0, 0)) -> Take:
         """One frame longer. `direction` pushes the keyboard's player."""
         sport, hz, orders = self.real.sport, self.real.hz, self.orders[-1]
         simulator, scenes = self.running or self._started(self.scene.last, orders, self.real.last, [0])

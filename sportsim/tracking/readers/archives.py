@@ -14,7 +14,7 @@ from sportsim.errors import SportsimError
 from sportsim.tracking.readers.limits import MAX_BYTES, MAX_MEMBERS, check_limit
 
 ARCHIVE_SUFFIXES = (".7z", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-Members = Iterator[tuple[PurePath, bytes]]
+type Members = Iterator[tuple[PurePath, bytes]]
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -52,7 +52,7 @@ def members(path: Path) -> Members:
 def damage() -> Iterator[None]:
     try:
         yield
-    except (SportsimError, PermissionError, MemoryError):
+    except SportsimError, PermissionError, MemoryError:
         raise
     except Exception as error:  # each decompressor has errors of its own, and lets others through
         cause = (str(error) or type(error).__name__).splitlines()[0].rstrip(":")

@@ -20,7 +20,7 @@ class Part:
     kinds: frozenset[tuple[str, str]]
 
     @classmethod
-    def of(cls, name: PurePath, head: bytes) -> "Part | None":
+    def of(cls, name: PurePath, head: bytes) -> Part | None:
         head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip(b" \r\n")
         kinds = {(v.name, role) for v in VENDORS for role, sign in v.signs.items() if re.search(sign, head)}
         return cls(name, frozenset(kinds)) if kinds else None

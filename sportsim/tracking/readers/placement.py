@@ -37,7 +37,7 @@ class Placement:
     height_scale: float
 
     @classmethod
-    def of(cls, sport: Sport, units: str, origin: str, options: Options) -> "Placement":
+    def of(cls, sport: Sport, units: str, origin: str, options: Options) -> Placement:
         """A field of another size is stretched to the sport's, so that lines and goals keep their places."""
         own = METRES.get(units, METRES[sport.unit]) / METRES[sport.unit]
         if units in SHARES:

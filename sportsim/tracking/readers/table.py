@@ -50,7 +50,7 @@ class Table:
             raise SportsimError("has a header but no rows")
 
     @classmethod
-    def of(cls, frame: Any) -> "Table":
+    def of(cls, frame: Any) -> Table:
         """From a DataFrame of pandas or polars, or anything else that Arrow takes."""
         if hasattr(frame, "reset_index"):
             # Arrow refuses pandas' columns of mixed objects, such as ids with "ball" among them.
@@ -60,7 +60,7 @@ class Table:
         return cls(table.column_names, len(table), table.column)
 
     @classmethod
-    def from_parquet(cls, data: bytes) -> "Table":
+    def from_parquet(cls, data: bytes) -> Table:
         with arrow_errors("is not a readable Parquet file"):
             schema = pq.read_schema(io.BytesIO(data))
             file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=schema.names)

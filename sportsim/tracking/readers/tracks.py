@@ -40,7 +40,7 @@ class Tracks:
         same = (self.player[lag:] == self.player[:-lag]) & (elapsed > 0) & (elapsed < 2 * lag / self.hz)
         return (self.points[lag:] - self.points[:-lag])[same] / elapsed[same, None]
 
-    def only(self, sightings: np.ndarray) -> "Tracks":
+    def only(self, sightings: np.ndarray) -> Tracks:
         return replace(
             self, **{name: getattr(self, name)[sightings] for name in ("frame", "player", "points")}
         )
