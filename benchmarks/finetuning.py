@@ -15,8 +15,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecMonitor
 
 import sportsim
-from sportsim.training.finetuning import Finetuning
-from sportsim.training.ppo import PPO_SETTINGS, network_settings
+from sportsim.training.rl.finetuning import Finetuning
+from sportsim.training.rl.ppo import PPO_SETTINGS, network_settings
 
 replays, runs, picture = sportsim.load_replays(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
 DEFAULTS = Finetuning(scenario="", policy="")

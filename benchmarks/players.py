@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from sportsim import makers
+from sportsim.environments import make as makers
 
 EPISODES = 512
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from timing import rates
 
 import sportsim
-from sportsim.tracking.store import StoreWriter
+from sportsim.data.store import StoreWriter
 from sportsim.training.recipe import load_recipe
 
 GAMES = 631

@@ -3,58 +3,58 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sportsim.adapters.registry import register_scenarios
+from sportsim.environments.registry import register_scenarios
 from sportsim.errors import SportsimError
 
 if TYPE_CHECKING:
-    from sportsim.api import rollout
-    from sportsim.evaluation.report import write_report
+    from sportsim.data.export import export, to_table
+    from sportsim.data.fetch.run import fetch
+    from sportsim.data.importing.run import import_files
+    from sportsim.data.replays import Replays, load_replays
+    from sportsim.environments.make import Actor, env, parallel_env, sb3_env
+    from sportsim.evaluation.report.write import write_report
     from sportsim.evaluation.run import evaluate
-    from sportsim.makers import Actor, env, parallel_env, sb3_env
     from sportsim.models.folder import save_policy
     from sportsim.models.loading import load_policy
     from sportsim.models.module import ModulePolicy
     from sportsim.render.export import save_video
+    from sportsim.rollouts import rollout
     from sportsim.sim.drivers import Handover
-    from sportsim.sim.dynamics import Limits
+    from sportsim.sim.physics import Limits
     from sportsim.sim.policy import Policy
     from sportsim.study.building import build_study
     from sportsim.study.results import study_results
-    from sportsim.tracking.exporting import export, to_table
-    from sportsim.tracking.fetching import fetch
-    from sportsim.tracking.importing import import_files
-    from sportsim.tracking.replays import Replays, load_replays
-    from sportsim.training.experts import expert_transitions
-    from sportsim.training.finetuning import finetune
-    from sportsim.training.run import train
+    from sportsim.training.imitation.run import train
+    from sportsim.training.rl.experts import expert_transitions
+    from sportsim.training.rl.finetuning import finetune
 
 # Most of these need torch, which takes seconds to import, so each is imported when first used.
 _HOMES = {
-    "Actor": "makers",
-    "env": "makers",
-    "parallel_env": "makers",
-    "sb3_env": "makers",
-    "finetune": "training.finetuning",
-    "expert_transitions": "training.experts",
-    "rollout": "api",
-    "write_report": "evaluation.report",
+    "Actor": "environments.make",
+    "env": "environments.make",
+    "parallel_env": "environments.make",
+    "sb3_env": "environments.make",
+    "finetune": "training.rl.finetuning",
+    "expert_transitions": "training.rl.experts",
+    "rollout": "rollouts",
+    "write_report": "evaluation.report.write",
     "evaluate": "evaluation.run",
     "save_policy": "models.folder",
     "load_policy": "models.loading",
     "ModulePolicy": "models.module",
     "save_video": "render.export",
     "Handover": "sim.drivers",
-    "Limits": "sim.dynamics",
+    "Limits": "sim.physics",
     "Policy": "sim.policy",
     "build_study": "study.building",
     "study_results": "study.results",
-    "export": "tracking.exporting",
-    "to_table": "tracking.exporting",
-    "fetch": "tracking.fetching",
-    "import_files": "tracking.importing",
-    "Replays": "tracking.replays",
-    "load_replays": "tracking.replays",
-    "train": "training.run",
+    "export": "data.export",
+    "to_table": "data.export",
+    "fetch": "data.fetch.run",
+    "import_files": "data.importing.run",
+    "Replays": "data.replays",
+    "load_replays": "data.replays",
+    "train": "training.imitation.run",
 }
 __all__ = ["SportsimError", *_HOMES]
 

@@ -7,8 +7,8 @@ from hypothesis import settings
 from scripted_plays import basketball_plays
 
 import sportsim
-from sportsim.tracking.scene import Scene
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.data.scene import Scene
+from sportsim.sports import BASKETBALL
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

@@ -9,9 +9,9 @@ import pandas as pd
 from hypothesis import strategies as st
 from scripted_plays import basketball_plays
 
-from sportsim.tracking.readers.formats import read_plays, read_table, recognise
-from sportsim.tracking.readers.options import Options
-from sportsim.tracking.readers.table import Table
+from sportsim.data.readers.formats import read_plays, read_table, recognise
+from sportsim.data.readers.options import Options
+from sportsim.data.readers.table import Table
 
 HOME, VISITOR = 100, 200
 IDS = [-1, *range(1, 11)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 HZ = 25
 HOOP = np.array(BASKETBALL.target)

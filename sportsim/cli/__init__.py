@@ -5,9 +5,9 @@ import sys
 
 import typer
 
+from sportsim._util.processes import leads
 from sportsim.cli import data, demo, evaluate, export, fetch, finetune, render, study, train, view, zoo
 from sportsim.errors import SportsimError
-from sportsim.processes import leads
 
 app = typer.Typer(
     help="Replay real team-sports plays, then let learned policies take over.",

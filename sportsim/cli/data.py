@@ -47,7 +47,7 @@ def import_(
     game: Annotated[str | None, _describing("The game's id.")] = None,
 ) -> None:
     """Cut tracking files into possessions, and save them as a replay store."""
-    from sportsim.tracking.importing import import_files
+    from sportsim.data.importing.run import import_files
 
     columns = assignments(column, "--column takes ROLE=NAME, such as x=pos_long")
     size = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[xX,]\s*(\d+(?:\.\d+)?)\s*", field or "")
@@ -88,8 +88,8 @@ def info(
     json: Json = False,
 ) -> None:
     """Say what a replay store holds."""
-    from sportsim.tracking.replays import Replays, load_replays
-    from sportsim.tracking.splits import SPLITS
+    from sportsim.data.replays import Replays, load_replays
+    from sportsim.data.splits import SPLITS
 
     def size(part: Replays) -> dict[str, float]:
         return {"plays": len(part), "games": len(part.games), "minutes": round(part.seconds / 60, 1)}

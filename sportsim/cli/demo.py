@@ -19,11 +19,11 @@ def demo(
     """Roll the zoo out on the bundled synthetic plays, print the table and write a video."""
     from itertools import count
 
-    from sportsim import api
+    from sportsim import rollouts as api
+    from sportsim.data.replays import load_replays
     from sportsim.evaluation.run import evaluate
     from sportsim.models.loading import load_policy, zoo_names
     from sportsim.render.export import save_video
-    from sportsim.tracking.replays import load_replays
 
     # Running the demo twice is no mistake, so an earlier video is kept and this one takes the next name.
     names = (out / (f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in count(1))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sportsim._util.processes import leads
 from sportsim.cli.shared import (
     Device,
     Json,
@@ -16,7 +17,6 @@ from sportsim.cli.shared import (
     print_table,
     progress_bar,
 )
-from sportsim.processes import leads
 
 if TYPE_CHECKING:
     from sportsim.evaluation.results import Evaluation
@@ -51,8 +51,9 @@ def evaluate(
     overwrite: Overwrite = False,
 ) -> None:
     """Score policies beside the baselines, on plays that they were not trained on."""
-    from sportsim.evaluation import report, run
-    from sportsim.files import check_free
+    from sportsim._util.files import check_free
+    from sportsim.evaluation import run
+    from sportsim.evaluation.report import write as report
 
     if out:
         check_free(out, overwrite, report.MARKER)

@@ -28,13 +28,13 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write plays, or a policy's rollouts of them, as a table with a row for each agent in each frame."""
-    from sportsim.tracking import exporting
-    from sportsim.tracking.replays import load_replays
+    from sportsim.data import export as exporting
+    from sportsim.data.replays import load_replays
 
     source: Any = load_replays(replays).split(split)
     if policy != "replay":
         from sportsim.models.loading import load_policy
-        from sportsim.sim.rollouts import rollout_blocks
+        from sportsim.sim.rollout import rollout_blocks
 
         driver = load_policy(policy, sport=source.sport.name)
         windows, drivers = source.windows(burn_in + steps, stride, driver.hz), drive or driver.drives

@@ -18,9 +18,9 @@ def fetch(
     workers: Workers = WORKERS,
 ) -> None:
     """Download real tracking, and make it ready for --replays NAME."""
-    from sportsim.tracking import fetching
-    from sportsim.tracking.public import load_public_set, public_sets
-    from sportsim.tracking.replays import load_replays
+    from sportsim.data.fetch import run as fetching
+    from sportsim.data.fetch.public import load_public_set, public_sets
+    from sportsim.data.replays import load_replays
 
     if name is None:
         sets = {name: load_public_set(name) for name in public_sets()}

@@ -28,7 +28,7 @@ def finetune(
     overwrite: Overwrite = False,
 ) -> None:
     """Improve an imitation policy on a scenario's reward, with PPO."""
-    from sportsim.training import finetuning
+    from sportsim.training.rl import finetuning
 
     drivers = assignments(driver, "--driver takes AGENT=POLICY, such as defense=replay")
     given = {"steps": steps, "anchor": anchor, "drivers": drivers}

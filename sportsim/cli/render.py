@@ -40,12 +40,12 @@ def render(
     """Film a policy taking over a play, with the real play as a ghost."""
     import numpy as np
 
-    from sportsim import api
+    from sportsim import rollouts as api
+    from sportsim.data.replays import load_replays
+    from sportsim.data.windows import frames_at
     from sportsim.models.loading import load_policy
     from sportsim.render.export import check_target, save_video
     from sportsim.sim.paths import path_through
-    from sportsim.tracking.replays import load_replays
-    from sportsim.tracking.windows import frames_at
 
     if drive and policy == "replay":
         raise SportsimError("--drive needs a policy")

@@ -8,9 +8,9 @@ import typer
 from sportsim.cli.shared import Device, Overwrite, ReplaysOption, progress_bar
 
 if TYPE_CHECKING:
-    from sportsim.tracking.replays import Replays
+    from sportsim.data.replays import Replays
+    from sportsim.training.imitation.trainer import Update
     from sportsim.training.recipe import Recipe
-    from sportsim.training.trainer import Update
 
 
 def train(
@@ -23,7 +23,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a policy to imitate the training split of some replays."""
-    from sportsim.tracking.replays import load_replays
+    from sportsim.data.replays import load_replays
     from sportsim.training.recipe import load_recipe
 
     store = load_replays(replays)
@@ -36,7 +36,7 @@ def train(
 def run_recipe(
     recipe: Recipe, replays: Replays, out: Path, overwrite: bool = False, device: str = "auto"
 ) -> None:
-    from sportsim.training import run
+    from sportsim.training.imitation import run
 
     store = recipe.plays_of(replays)
     print(f"Training {out} on {len(store.split('train')):,} plays, split by {store.split_by}", flush=True)

@@ -9,8 +9,8 @@ from sportsim.cli.shared import Device, Seed
 from sportsim.errors import SportsimError
 
 if TYPE_CHECKING:
-    from sportsim.render.viewer.takes import Side
-    from sportsim.tracking.replays import Replays
+    from sportsim.data.replays import Replays
+    from sportsim.viewer.takes import Side
 
 
 def view(
@@ -36,13 +36,13 @@ def view(
     device: Device = "cpu",
 ) -> None:
     """Watch policies take over plays in a window, and change what happens."""
-    from sportsim.render.viewer.display import require_display
+    from sportsim.viewer.display import require_display
 
     require_display()
 
-    from sportsim.render.viewer.app import App
-    from sportsim.render.viewer.session import Session
     from sportsim.sim.devices import checked_device
+    from sportsim.viewer.app import App
+    from sportsim.viewer.session import Session
 
     checked_device(device)
     store, sides = load_sides(policies or [], replays, tuple(drive or ()), device)
@@ -54,9 +54,9 @@ def load_sides(
     names: list[str], replays: str | None, drive: tuple[str, ...], device: str
 ) -> tuple[Replays, list[Side]]:
     """The policies default to the Playmaker of the replays' sport, and the replays to the policies' sport."""
+    from sportsim.data.replays import load_replays
     from sportsim.models.loading import load_policy, zoo_names
-    from sportsim.render.viewer.takes import Side
-    from sportsim.tracking.replays import load_replays
+    from sportsim.viewer.takes import Side
 
     store = None if replays is None else load_replays(replays)
     sport = store.sport.name if store is not None else "basketball"

@@ -49,12 +49,12 @@ def train(
     ] = False,
 ) -> None:
     """Train every zoo recipe in turn, skipping those that have finished."""
-    from sportsim.files import replace_file
+    from sportsim._util.files import replace_file
+    from sportsim.data.replays import load_replays
     from sportsim.models.folder import MANIFEST, copy_policy
     from sportsim.models.loading import ZOO
-    from sportsim.tracking.replays import load_replays
-    from sportsim.training.finetuning import FINETUNE
     from sportsim.training.recipe import RECIPE, load_recipe, shipped_recipes
+    from sportsim.training.rl.finetuning import FINETUNE
     from sportsim.training.zoo import finetune_again
 
     store = load_replays(replays)
@@ -83,12 +83,12 @@ def cards(
     ] = False,
 ) -> None:
     """Score the zoo on the test split, and rewrite each policy's card."""
-    from sportsim.evaluation import cards
-    from sportsim.evaluation.scores import baseline_scores, policy_scores
-    from sportsim.files import replace_file
+    from sportsim._util.files import replace_file
+    from sportsim.data.replays import load_replays
+    from sportsim.evaluation.report import cards
+    from sportsim.evaluation.report.scores import baseline_scores, policy_scores
     from sportsim.models.folder import read_manifest
     from sportsim.models.loading import ZOO, zoo_names
-    from sportsim.tracking.replays import load_replays
     from sportsim.training.zoo import about
 
     store = load_replays(replays)
@@ -125,10 +125,10 @@ def plays(
     overwrite: Overwrite = False,
 ) -> None:
     """Make synthetic plays: a policy plays on from set opening formations."""
-    from sportsim.files import check_free
+    from sportsim._util.files import check_free
+    from sportsim.data.store import MANIFEST
+    from sportsim.games.synthetic import synthetic_plays
     from sportsim.models.loading import load_policy
-    from sportsim.sim.synthetic import synthetic_plays
-    from sportsim.tracking.store import MANIFEST
 
     check_free(out, overwrite, MANIFEST)
     synthetic_plays(load_policy(policy), count, seed).save(out, overwrite)

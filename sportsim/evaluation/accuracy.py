@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sportsim.evaluation.bench import Bench
+from sportsim.data.windows import resample
+from sportsim.evaluation.protocols.evaluator import Evaluator
 from sportsim.evaluation.results import Column, Table
 from sportsim.models.hpn import labels
 from sportsim.models.hpn.grids import LOOK_AHEAD, box_of, cell_of, likeliest_action
@@ -14,8 +15,7 @@ from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.sim.devices import checked_device
 from sportsim.sim.policy import Clip, Policy
 from sportsim.sim.simulator import ready
-from sportsim.tracking.sports import Sport
-from sportsim.tracking.windows import resample
+from sportsim.sports import Sport
 
 RULES = {
     "stay put": labels.stay_put,
@@ -51,7 +51,7 @@ def _guesses(
 
 
 @torch.no_grad()
-def accuracy_table(bench: Bench, policies: Mapping[str, Policy]) -> Table:
+def accuracy_table(bench: Evaluator, policies: Mapping[str, Policy]) -> Table:
     sport, given, device = bench.sport, bench.shape.given, checked_device(bench.device)
     steps = [Column(f"step_{i}", f"Δ = {i}", "%", 1) for i in range(LOOK_AHEAD)]
     table = Table(

@@ -4,14 +4,14 @@ import numpy as np
 from scipy.special import rel_entr
 
 from sportsim.evaluation import metrics
-from sportsim.evaluation.bench import Bench, comparable, future, outfield
 from sportsim.evaluation.motion import REAL
+from sportsim.evaluation.protocols.evaluator import Evaluator, comparable, future, outfield
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
-from sportsim.sim.rollouts import Rollout
-from sportsim.tracking.sports import Sport
+from sportsim.sim.rollout import Rollout
+from sportsim.sports import Sport
 
 CELLS_ALONG = 47  # 2 ft on a basketball court, and 2.2 m on a soccer pitch
 _SMOOTHING = 1e-3  # the share of each map spread evenly, which keeps the KL finite
@@ -42,7 +42,7 @@ def jensen_shannon(first: np.ndarray, second: np.ndarray) -> float:
 
 
 class HeatMaps:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Evaluator) -> None:
         self.bench = bench
         self.maps: dict[str, dict[str, np.ndarray]] = {}  # each (POOLS, X, Y)
         divergences = [

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sportsim.evaluation.bench import Bench, comparable
 from sportsim.evaluation.metrics import length
+from sportsim.evaluation.protocols.evaluator import Evaluator, comparable
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
-from sportsim.sim.rollouts import Rollout
+from sportsim.sim.rollout import Rollout
 
 QUANTITIES = {
     "speed": ("speed", "{unit}/s"),
@@ -77,7 +77,7 @@ def _wasserstein(first: np.ndarray, second: np.ndarray) -> float:
 class Motions:
     """The eight distributions, of the offense and of the ball, for real play and each policy."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Evaluator) -> None:
         self.bench = bench
         self.columns = [
             Column(f"{who}_{key}", f"{who.title()} {label}", unit.format(unit=bench.sport.unit))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sportsim.data.scene import Scene
 from sportsim.evaluation.tally import Estimate, Tally
-from sportsim.tracking.scene import Scene
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

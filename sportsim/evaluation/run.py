@@ -5,22 +5,23 @@ from pathlib import Path
 
 import torch
 
+from sportsim._util.processes import launched
+from sportsim._util.progress import Progress
+from sportsim.data.coverage import Coverage
+from sportsim.data.replays import Replays, load_replays
 from sportsim.errors import SportsimError
-from sportsim.evaluation import socialvae, yeh, zheng
-from sportsim.evaluation.bench import Bench, Shape
-from sportsim.evaluation.held_out import choose_plays
+from sportsim.evaluation import socialvae
+from sportsim.evaluation.protocols import yeh, zheng
+from sportsim.evaluation.protocols.evaluator import Evaluator, Shape
+from sportsim.evaluation.protocols.held_out import choose_plays
 from sportsim.evaluation.results import Evaluation
 from sportsim.models.families import build
 from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.models.linear import LinearSettings
 from sportsim.models.loading import RULES, load_policy, zoo_names
-from sportsim.processes import launched
-from sportsim.progress import Progress
 from sportsim.sim.devices import accelerator_on, checked_device
 from sportsim.sim.policy import Policy
-from sportsim.tracking.coverage import Coverage
-from sportsim.tracking.replays import Replays, load_replays
-from sportsim.tracking.sports import BASKETBALL, Sport
+from sportsim.sports import BASKETBALL, Sport
 
 SHAPES = {"yeh": yeh.SHAPE, "realism": yeh.SHAPE, "zheng": zheng.SHAPE, "socialvae": socialvae.SHAPE}
 BASELINES = ("velocity", "still", "linear")
@@ -80,7 +81,7 @@ def evaluate(
             chosen.notes + notes + [f"{group[0]} does not apply: {reason}." for reason in misfits.values()]
         )
         evaluation.notes += [note for note in notes if note not in evaluation.notes]
-        bench = Bench(chosen.replays, shape, seed, max_windows, device, progress)
+        bench = Evaluator(chosen.replays, shape, seed, max_windows, device, progress)
         rows = {chosen.row_name(label): policy for label, policy in rows.items()}
         if "socialvae" in group:
             evaluation.parts.append(table := socialvae.socialvae(bench, rows, oversample))

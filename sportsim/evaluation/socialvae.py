@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from sportsim.data.readers.scoring import HZ
 from sportsim.evaluation import metrics
-from sportsim.evaluation.bench import Bench, Shape, everyone, future
+from sportsim.evaluation.protocols.evaluator import Evaluator, Shape, everyone, future
 from sportsim.evaluation.results import Column, Table
 from sportsim.evaluation.tally import Estimate
 from sportsim.sim.policy import Policy
-from sportsim.tracking.readers.scoring import HZ
 
 SHAPE = Shape(given=8, steps=12, stride=1, samples=20, hz=HZ)
 SCORED = ("offense", "defense")
@@ -32,7 +32,7 @@ def cluster_forecasts(samples: np.ndarray, count: int) -> np.ndarray:
     return centres.reshape(windows, agents, count, frames, 2).transpose(0, 2, 3, 1, 4)
 
 
-def socialvae(bench: Bench, policies: Mapping[str, Policy], oversample: int | None = None) -> Table:
+def socialvae(bench: Evaluator, policies: Mapping[str, Policy], oversample: int | None = None) -> Table:
     """With `oversample`, that many samples are drawn and clustered to the protocol's number of forecasts."""
     sport, forecasts = bench.sport, bench.shape.samples
     how = (

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from sportsim.models.layers import normal_log_prob
-from sportsim.models.vrnn import Vrnn
+from sportsim.models.vrnn.policy import Vrnn
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Frame, Policy, repeated
 from sportsim.sim.simulator import ready

@@ -5,15 +5,15 @@ from typing import Any
 
 import torch
 
-from sportsim.models.graph import GraphPolicy, GraphSettings
 from sportsim.models.hpn import HpnPolicy, HpnSettings
 from sportsim.models.linear import Linear, LinearSettings
-from sportsim.models.ordered import OrderedPolicy, OrderedSettings
 from sportsim.models.playmaker.policy import Playmaker
 from sportsim.models.playmaker.settings import PlaymakerSettings
 from sportsim.models.settings import Settings
+from sportsim.models.vrnn.graph import GraphPolicy, GraphSettings
+from sportsim.models.vrnn.ordered import OrderedPolicy, OrderedSettings
 from sportsim.sim.policy import Policy
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 ModelSettings = LinearSettings | GraphSettings | OrderedSettings | HpnSettings | PlaymakerSettings
 

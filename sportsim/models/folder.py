@@ -9,15 +9,15 @@ import safetensors
 import safetensors.torch
 import torch
 
+from sportsim._util.files import replace_file, replacing
+from sportsim._util.versions import Versioned, read_versioned
+from sportsim.data.coverage import Coverage
+from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
-from sportsim.files import replace_file, replacing
 from sportsim.models.families import ModelSettings, build
 from sportsim.models.steered import HeadSettings, Steered
 from sportsim.sim.policy import Policy
-from sportsim.tracking.coverage import Coverage
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import get_sport
-from sportsim.versions import Versioned, read_versioned
+from sportsim.sports import get_sport
 
 FORMAT, VERSION = "sportsim-policy", 1
 MANIFEST = "policy.json"

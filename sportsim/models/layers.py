@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsim.sim.policy import Frame, State
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 _LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
 from sportsim.models.settings import Settings, Size
 from sportsim.sim.policy import Clip, Frame, Policy, State
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 _MOST_WINDOWS = 40_000  # far more than a fit with 41 inputs needs
 _WINDOWS_A_READ = 2_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from sportsim._util.files import expanded
 from sportsim.errors import SportsimError
-from sportsim.files import expanded
 from sportsim.models.baselines import Still, Velocity
 from sportsim.models.folder import MANIFEST, read_policy
 from sportsim.sim.drivers import Driver, Handover

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from sportsim.errors import SportsimError
 from sportsim.models.layers import normal_log_prob
 from sportsim.sim.policy import Clip, Frame, Policy, State
-from sportsim.tracking.sports import Sport, get_sport
+from sportsim.sports import Sport, get_sport
 
 
 class ModulePolicy(Policy):

@@ -14,10 +14,10 @@ import numpy as np
 import pygame
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from sportsim._util.files import check_free, replacing
+from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
-from sportsim.files import check_free, replacing
 from sportsim.render.painter import Painter
-from sportsim.tracking.scene import Scene
 
 # The highest frame rate of each format. Browsers slow down a GIF that asks for more than 50.
 FORMATS = {".mp4": 120, ".gif": 50, ".png": 120}

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pygame
 
+from sportsim.data.scene import Scene, interpolate
 from sportsim.errors import SportsimError
 from sportsim.render.captions import Captions
 from sportsim.render.fields import backdrop
 from sportsim.render.sprites import Look, marker
 from sportsim.render.style import AGENTS, BURN_IN, Layout
 from sportsim.render.trails import brush
-from sportsim.tracking.scene import Scene, interpolate
-from sportsim.tracking.sports import BALL, Sport
+from sportsim.sports import BALL, Sport
 
 TRAIL_SECONDS = 3.0
 CURVE_HZ = 25  # trails bend at least this often, so that they look curved

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from sportsim.render.style import AGENTS, INK, KEEPER, WHITE, Colour
-from sportsim.tracking.sports import BALL, DEFENSE
+from sportsim.sports import BALL, DEFENSE
 
 FINE = 4  # positions per pixel, along each axis
 type Look = Literal["replayed", "driven", "ghost"]

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from sportsim.errors import SportsimError
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 type Colour = tuple[int, int, int]
 

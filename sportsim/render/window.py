@@ -6,9 +6,9 @@ from weakref import WeakSet
 
 import pygame
 
+from sportsim.data.scene import Scene
 from sportsim.render.painter import Painter
-from sportsim.tracking.scene import Scene
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 DISPLAY_HZ = 60
 _open: WeakSet[Window] = WeakSet()  # pygame has one event queue for all windows

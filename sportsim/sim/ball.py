@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from sportsim.sim.policy import Clip, Frame
-from sportsim.tracking.sports import DEFENSE, OFFENSE, Sport
+from sportsim.sports import DEFENSE, OFFENSE, Sport
 
 NOBODY = -1
 # In the sport's reach. What differs between sports is in `BallRules`.

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from sportsim.sim.scenes import combined
+from sportsim.sim.state import combined
 
 
 class Compiled[**P, T]:

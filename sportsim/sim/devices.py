@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import torch
 
+from sportsim._util.processes import launched
 from sportsim.errors import SportsimError
-from sportsim.processes import launched
 
 if TYPE_CHECKING:
     from accelerate import Accelerator

@@ -8,7 +8,7 @@ import numpy as np
 
 from sportsim.errors import SportsimError
 from sportsim.sim.policy import Policy
-from sportsim.tracking.sports import GROUPS, Sport
+from sportsim.sports import GROUPS, Sport
 
 REPLAY, CALLER, FIRST_POLICY = range(3)
 
@@ -25,7 +25,7 @@ type Driver = Policy | np.ndarray | Handover | Literal["replay", "caller"]
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class DriverMap:
     """The drivers of K agents, in one or more variants that scenes choose from."""
 
     policies: tuple[Policy, ...]
@@ -42,7 +42,7 @@ class Cast:
         steps: int,
         windows: int = 1,
         watchers: Sequence[Policy] = (),
-    ) -> Cast:
+    ) -> DriverMap:
         """Agents that no name covers are replayed. An agent's own name outranks its group, and that "all".
 
         `watchers` see every frame, whether or not they drive anyone.

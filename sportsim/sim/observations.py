@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sportsim.sim.scenes import RECENT_STEPS
-from sportsim.tracking.sports import BALL, GROUPS, Sport
+from sportsim.sim.state import RECENT_STEPS
+from sportsim.sports import BALL, GROUPS, Sport
 
 BOUND = 10.0  # no value is further from zero; only an agent far off the field reaches it
 PER_AGENT = 2 + 2 * RECENT_STEPS + 1
@@ -39,7 +39,7 @@ class Observer(nn.Module):
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
 
     def forward(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
-        """(B, A, size), from those fields of `Scenes`."""
+        """(B, A, size), from those fields of `SimState`."""
         features = self._features(positions, present, recent)
         seen = features.index_select(1, self.order).view(features.shape[0], -1, *features.shape[1:])
         own = seen[:, :, :1, :2]

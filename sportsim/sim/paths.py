@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
 from sportsim.sim.drivers import Driver, Handover
 from sportsim.sim.policy import Policy
-from sportsim.tracking.sports import Sport
-from sportsim.tracking.windows import Windows
+from sportsim.sports import Sport
 
 _CATCH_SECONDS = 0.3  # for which the ball stays with the receiver's last course, so that it is at rest there
 _LONGEST_LEAD = 1.0  # seconds

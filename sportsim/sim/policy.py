@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sportsim.data.coverage import Coverage
+from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
-from sportsim.tracking.coverage import Coverage
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 type State = dict[str, Tensor]
 """A policy's memory. Every tensor has scenes on its first axis, and keeps its shape from step to step."""

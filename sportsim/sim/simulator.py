@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from sportsim.sim.devices import checked_device
-from sportsim.sim.drivers import FIRST_POLICY, REPLAY, Cast
-from sportsim.sim.dynamics import Limits, limited
+from sportsim.sim.drivers import FIRST_POLICY, REPLAY, DriverMap
 from sportsim.sim.noise import normal_noise
+from sportsim.sim.physics import Limits, limited
 from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
-from sportsim.sim.scenes import Scenes, Script, in_blocks, recent_steps, with_step
+from sportsim.sim.state import Script, SimState, in_blocks, recent_steps, with_step
 from sportsim.sim.steering import Steering
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 _CPU_BLOCK = 128  # scenes that a policy sees at once
 
@@ -24,7 +24,7 @@ class Simulator:
         self,
         sport: Sport,
         hz: float,
-        cast: Cast,
+        cast: DriverMap,
         limits: Limits | None = None,
         device: str | torch.device = "cpu",
         bfloat16: bool = False,
@@ -53,7 +53,7 @@ class Simulator:
         windows: np.ndarray | None = None,
         goals: np.ndarray | None = None,
         copies: int = 1,
-    ) -> Scenes:
+    ) -> SimState:
         """Burn in on the first frames of a (B, burn_in + S, K, 2) replay, NaN where absent.
 
         `keys` (B,) seed the scenes. `variants` (B,) picks each scene's drivers, and `windows` (B,) its row of any
@@ -80,7 +80,7 @@ class Simulator:
             )
         rows = torch.arange(len(replay) * len(truth), device=self.device).view(len(replay), -1)
         tables = truth.positions, truth.present, script, attendance, torch.minimum(rows + 1, rows[:, -1:])
-        return Scenes(
+        return SimState(
             truth.positions[:, 0],
             truth.present[:, 0],
             recent_steps(given),
@@ -96,11 +96,11 @@ class Simulator:
     @torch.no_grad()
     def step(
         self,
-        scenes: Scenes,
+        scenes: SimState,
         actions: Tensor | None = None,
         diagnostics: dict[str, Tensor] | None = None,
         steering: Steering | None = None,
-    ) -> Scenes:
+    ) -> SimState:
         """One frame on. `actions` (B, K, 2), in [-1, 1], move the caller's agents.
 
         A dict passed as `diagnostics` receives the policies' own, as floats, NaN for agents they do not drive.
@@ -149,17 +149,17 @@ class Simulator:
             )
         recent = with_step(scenes.recent, Frame(scenes.positions, scenes.present), Frame(positions, present))
         fixed = scenes.keys, scenes.drivers, scenes.goals, script, scenes.game
-        return Scenes(positions, present, recent, t, row, memories, *fixed)
+        return SimState(positions, present, recent, t, row, memories, *fixed)
 
     def precision(self) -> AbstractContextManager:
         """The context in which policies are called."""
         return torch.autocast(self.device.type, torch.bfloat16) if self.bfloat16 else nullcontext()
 
-    def allowed(self, scenes: Scenes, step: Tensor) -> Tensor:
+    def allowed(self, scenes: SimState, step: Tensor) -> Tensor:
         """What the limits leave of (B, K, 2) displacements."""
         return limited(step, scenes.recent[:, :, 0], *self.limits) if self.limits else step
 
-    def expert_actions(self, scenes: Scenes) -> Tensor:
+    def expert_actions(self, scenes: SimState) -> Tensor:
         """(B, K, 2) the actions that lead from here to the replay's next frame, or as near as one can."""
         script = scenes.script
         row = script.following.index_select(0, scenes.row)

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
+from sportsim._util.files import expanded
+from sportsim.data.splits import canonical_id
 from sportsim.errors import SportsimError
-from sportsim.files import expanded
 from sportsim.study.folder import Choice, Group, Study, open_study
 from sportsim.study.sheets import read_sheet
 from sportsim.study.survey import ITEM, items
 from sportsim.study.votes import SURVEY, Judge, Vote, Votes
-from sportsim.tracking.splits import canonical_id
 
 JUDGE_COLUMNS = ("judge", "participant", "participantid", "workerid", "respondentid", "responseid")
 CHOICES: dict[str, Choice] = {"left": "left", "tie": "tie", "right": "right"}

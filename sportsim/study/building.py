@@ -8,11 +8,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from sportsim._util.files import check_free, expanded, replacing
+from sportsim._util.progress import Progress
+from sportsim.data.replays import Replays, load_replays
+from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
-from sportsim.evaluation.held_out import choose_plays
-from sportsim.files import check_free, expanded, replacing
+from sportsim.evaluation.protocols.held_out import choose_plays
 from sportsim.models.loading import load_policy
-from sportsim.progress import Progress
 from sportsim.sim.policy import Policy
 from sportsim.study.cases import as_shown, candidates, continuations, draw_cases, scrambled
 from sportsim.study.clips import Camera, make_alike, write_clip
@@ -32,8 +34,6 @@ from sportsim.study.folder import (
 )
 from sportsim.study.presets import design_of
 from sportsim.study.votes import Votes
-from sportsim.tracking.replays import Replays, load_replays
-from sportsim.tracking.windows import Windows
 
 _STALE = rf"{CLIPS}/[0-9a-f]{{16}}\.mp4|{VOTES}(-journal)?"
 

@@ -5,13 +5,13 @@ from itertools import islice
 
 import numpy as np
 
+from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
 from sportsim.sim.policy import Policy
-from sportsim.sim.rollouts import Rollout, rollout_blocks
+from sportsim.sim.rollout import Rollout, rollout_blocks
+from sportsim.sports import Sport
 from sportsim.study.folder import Case
 from sportsim.study.presets import Design
-from sportsim.tracking.sports import Sport
-from sportsim.tracking.windows import Windows
 
 
 def candidates(sport: Sport, design: Design) -> list[int]:

@@ -10,14 +10,14 @@ import av
 import numpy as np
 import pygame
 
+from sportsim.data.scene import Scene, interpolate
 from sportsim.render.captions import HEADING, LEGEND, TIMELINE, Captions
 from sportsim.render.export import video_frame, write_mp4
 from sportsim.render.fields import backdrop
 from sportsim.render.painter import Painter
 from sportsim.render.sprites import FINE, Sprite, from_rgba
 from sportsim.render.style import WHITE
-from sportsim.tracking.scene import Scene, interpolate
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 FPS = 25
 MARGIN = 44  # points beyond each end of the timeline

@@ -7,8 +7,8 @@ from typing import Literal
 
 import msgspec
 
-from sportsim.files import expanded
-from sportsim.versions import Versioned, read_versioned
+from sportsim._util.files import expanded
+from sportsim._util.versions import Versioned, read_versioned
 
 FORMAT, VERSION = "sportsim-study", 1
 KEY, CLIPS, VOTES = "study.json", "clips", "votes.sqlite"

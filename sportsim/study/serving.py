@@ -5,8 +5,8 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
+from sportsim._util.extras import require
 from sportsim.errors import SportsimError
-from sportsim.extras import require
 from sportsim.study.folder import Study, open_study
 from sportsim.study.votes import Votes
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sportsim._util.spreadsheets import escape_formulas
 from sportsim.errors import SportsimError
-from sportsim.spreadsheets import escape_formulas
 
 MAX_BYTES, MAX_TITLE_ROWS = 64 << 20, 100
 type Row = tuple[int, list[str]]  # its line in the file, and its cells

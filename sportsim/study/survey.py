@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from sportsim._util.files import replacing
+from sportsim._util.progress import Progress
 from sportsim.errors import SportsimError
-from sportsim.files import replacing
-from sportsim.progress import Progress
 from sportsim.study.folder import CLIPS, Study, open_study
 from sportsim.study.schedule import Trial, schedule
 from sportsim.study.sheets import write_sheet

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from sportsim._util.files import expanded, replacing
 from sportsim.errors import SportsimError
-from sportsim.files import expanded, replacing
 from sportsim.study.folder import Study, open_study
 from sportsim.study.results import GroupResults, Results, results_of
 from sportsim.study.sheets import write_sheet

@@ -1,7 +1,7 @@
 """What judges are told, on the page and in a survey. It is the same whatever the sources are."""
 
+from sportsim.sports import BALL, get_sport
 from sportsim.study.folder import Study
-from sportsim.tracking.sports import BALL, get_sport
 
 QUESTION = "Which movement looks more realistic?"
 

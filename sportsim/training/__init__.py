@@ -1,1 +1,1 @@
-"""The imitation trainer."""
+"""Training by imitation, and fine-tuning with RL."""

@@ -8,8 +8,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
+from sportsim._util.files import replace_file
 from sportsim.errors import SportsimError
-from sportsim.files import replace_file
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_SECONDS = 20.0

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
+from sportsim._util.toml_files import Count, read_toml
+from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings
 from sportsim.models.loading import ZOO
-from sportsim.toml_files import Count, read_toml
-from sportsim.tracking.replays import Replays
 
 RECIPE = "recipe.toml"
 type Positive = Annotated[float, msgspec.Meta(gt=0)]

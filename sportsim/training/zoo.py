@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from sportsim.toml_files import read_toml
-from sportsim.tracking.replays import Replays
-from sportsim.training.finetuning import FINETUNE, Finetuning, finetune
+from sportsim._util.toml_files import read_toml
+from sportsim.data.replays import Replays
 from sportsim.training.recipe import load_recipe
+from sportsim.training.rl.finetuning import FINETUNE, Finetuning, finetune
 
 
 @dataclass(frozen=True)

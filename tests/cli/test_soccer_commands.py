@@ -9,7 +9,7 @@ import sportsim
 from sportsim.cli import app
 from sportsim.models import loading
 from sportsim.models.families import build
-from sportsim.tracking.sports import SOCCER
+from sportsim.sports import SOCCER
 from sportsim.training import recipe
 
 

@@ -10,9 +10,9 @@ from scipy.stats import norm
 
 import sportsim
 from sportsim import Replays, SportsimError
+from sportsim.data.coverage import Coverage
 from sportsim.evaluation.surprise import ball_maps
 from sportsim.models.baselines import Velocity
-from sportsim.tracking.coverage import Coverage
 
 
 class Breaks(Velocity):

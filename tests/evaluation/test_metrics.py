@@ -12,7 +12,7 @@ from sportsim.evaluation.motion import Distribution, motion_statistics
 from sportsim.evaluation.socialvae import cluster_forecasts
 from sportsim.evaluation.statistics import play_statistics
 from sportsim.evaluation.tally import bootstrap
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 # Two samples of two frames of two agents, off by these distances along (3, 4) / 5.
 ERRORS = np.array([[[1, 2], [3, 6]], [[4, 4], [4, 2]]])

@@ -3,7 +3,7 @@
 import pytest
 
 import sportsim
-from sportsim.evaluation.realism import HALVES
+from sportsim.evaluation.protocols.realism import HALVES
 
 
 def test_velocity_gives_the_benchmarks_published_errors(games):

@@ -7,12 +7,12 @@ from scripted_soccer import soccer_plays, soccer_replays, with_absences
 
 import sportsim
 from sportsim import SportsimError
-from sportsim.evaluation import cards
+from sportsim.evaluation.report import cards
 from sportsim.evaluation.results import Column, Table
 from sportsim.models.baselines import Velocity
 from sportsim.models.families import build
-from sportsim.models.graph import GraphSettings
-from sportsim.tracking.sports import SOCCER
+from sportsim.models.vrnn.graph import GraphSettings
+from sportsim.sports import SOCCER
 
 
 class StillKeepers(Velocity):

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scripted_soccer import soccer_plays, soccer_replays, with_absences
 
 import sportsim
-from sportsim.models import roles
 from sportsim.models.families import ModelSettings, build
+from sportsim.models.vrnn import roles
 from sportsim.sim.policy import Clip
-from sportsim.tracking.sports import SOCCER
+from sportsim.sports import SOCCER
 
 PLAYS = with_absences(soccer_plays(6))
 MODELS = {

@@ -5,9 +5,9 @@ import torch
 from plain_gvrnn import PlainGvrnn
 
 from sportsim.models.families import build
-from sportsim.models.graph import GraphSettings
+from sportsim.models.vrnn.graph import GraphSettings
 from sportsim.sim.policy import Clip, Frame
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 VARIANTS = [
     GraphSettings(variational=variational, typed=typed, full=full, width=16, latent=3)

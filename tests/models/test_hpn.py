@@ -6,15 +6,15 @@ import torch
 from scripted_plays import basketball_plays
 from torch.nn.functional import max_pool2d
 
+from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
 from sportsim.models.families import build
 from sportsim.models.hpn import HpnSettings
 from sportsim.models.hpn.grids import cell_of, likeliest_action
 from sportsim.models.hpn.occupancy import VIEWS
 from sportsim.sim.policy import Clip
-from sportsim.sim.rollouts import Rollout, rollout_blocks
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sim.rollout import Rollout, rollout_blocks
+from sportsim.sports import BASKETBALL
 from sportsim.training.recipe import load_recipe
 
 ZOO = {

@@ -2,7 +2,7 @@ import torch
 
 from sportsim.models.hpn import labels
 from sportsim.models.hpn.grids import box_centre, box_of, cell_of
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 
 def track(speeds, start=(10.1, 20.1)):

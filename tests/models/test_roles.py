@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sportsim
-from sportsim.models import roles
+from sportsim.models.vrnn import roles
 
 TYPES = np.array([0, 1, 1, 1, 2, 2])
 

@@ -13,7 +13,7 @@ from sportsim import Policy, Replays
 from sportsim.models.hpn import HpnPolicy
 from sportsim.models.loading import ZOO, zoo_names
 from sportsim.sim.policy import Clip
-from sportsim.tracking.sports import SOCCER
+from sportsim.sports import SOCCER
 
 load = cache(sportsim.load_policy)
 

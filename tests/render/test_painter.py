@@ -8,7 +8,7 @@ import pytest
 from sportsim.errors import SportsimError
 from sportsim.render.painter import Painter
 from sportsim.render.style import AGENTS
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 PAINTER = Painter(BASKETBALL)
 DEFENSE = np.arange(11) > 5

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scripted_soccer import soccer_plays, with_absences
 
+from sportsim.data.scene import Scene
 from sportsim.render.painter import Painter
 from sportsim.render.style import AGENTS, KEEPER
-from sportsim.tracking.scene import Scene
-from sportsim.tracking.sports import SOCCER
+from sportsim.sports import SOCCER
 
 PAINTER = Painter(SOCCER)
 EMPTY = Scene(SOCCER, 10, np.full((1, 23, 2), np.nan))

@@ -8,7 +8,7 @@ import pytest
 
 from sportsim.render.painter import Painter
 from sportsim.render.window import Window
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 
 from sportsim.sim.ball import ball_events
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 PLAYERS = np.array(
     [(30, 25), (20, 5), (20, 45), (5, 3), (5, 47), (27, 25), (25, 15), (18, 40), (6, 8), (6, 42)]

@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import sportsim
-from sportsim import makers
-from sportsim.sim import arena as arenas
+from sportsim.environments import batched as arenas
+from sportsim.environments import make as makers
+from sportsim.games.rewards import TERMS
 from sportsim.sim import simulator
-from sportsim.sim.rewards import TERMS
-from sportsim.sim.scenes import combined
+from sportsim.sim.state import combined
 
 ATTACKER = "sportsim/BasketballAttacker-v0"
 EVERY_TERM = {"rewards": dict.fromkeys(set(TERMS) - {"points"}, 1.0), "judge": "basketball/playmaker"}

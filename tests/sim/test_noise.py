@@ -3,7 +3,7 @@ import torch
 from scipy.stats import kstest
 
 import sportsim
-from sportsim.sim import rollouts
+from sportsim.sim import rollout as rollouts
 from sportsim.sim.noise import normal_noise, scene_keys, split_mix
 
 

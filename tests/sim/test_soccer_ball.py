@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sportsim.sim.ball import ball_events
-from sportsim.tracking.sports import SOCCER
+from sportsim.sports import SOCCER
 
 # The striker, a winger, a defender between them and the goal, and the keeper. Nobody else is present.
 PLAYERS = {2: (18, 30), 3: (20, 54), 13: (10, 20), 12: (1.5, 34)}

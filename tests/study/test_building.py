@@ -8,6 +8,8 @@ import torch
 
 import sportsim
 from sportsim import SportsimError
+from sportsim.data.coverage import Coverage
+from sportsim.data.store import store_in_memory
 from sportsim.models.baselines import Velocity
 from sportsim.study import building
 from sportsim.study.building import build_study
@@ -15,8 +17,6 @@ from sportsim.study.cases import as_shown, draw_cases
 from sportsim.study.folder import KEY, Case, open_study
 from sportsim.study.presets import PRESETS, Design
 from sportsim.study.votes import Vote, Votes
-from sportsim.tracking.coverage import Coverage
-from sportsim.tracking.store import store_in_memory
 
 TINY = {"cases": 1, "burn_in": 3, "steps": 3, "width": 320, "split": "all"}
 
@@ -28,7 +28,7 @@ def pictures(path):
 
 def gliding(sport, plays=4, frames=20):
     """Plays at the sport's rate in which everyone keeps an exactly representable velocity."""
-    rng, sport = np.random.default_rng(0), sportsim.tracking.sports.get_sport(sport)
+    rng, sport = np.random.default_rng(0), sportsim.sports.get_sport(sport)
     shape = (plays, 1, len(sport.agents), 2)
     tracks = rng.integers(15, 35, shape) + rng.integers(1, 3, shape) / 4 * np.arange(frames)[:, None, None]
     return sportsim.Replays.from_arrays(tracks.astype(np.float32), sport, sport.hz)

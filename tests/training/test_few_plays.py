@@ -12,9 +12,9 @@ from scripted_soccer import soccer_plays, soccer_replays, with_absences
 import sportsim
 from sportsim import SportsimError
 from sportsim.models.families import build
-from sportsim.models.graph import GraphSettings
-from sportsim.tracking.sports import SOCCER
-from sportsim.training.batches import Batches, moved
+from sportsim.models.vrnn.graph import GraphSettings
+from sportsim.sports import SOCCER
+from sportsim.training.imitation.batches import Batches, moved
 from sportsim.training.recipe import Recipe, Training
 
 PLAYS = with_absences(soccer_plays(10))

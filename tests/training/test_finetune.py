@@ -5,7 +5,7 @@ from stable_baselines3 import PPO
 
 import sportsim
 from sportsim import SportsimError
-from sportsim.training import ppo
+from sportsim.training.rl import ppo
 
 TINY = {
     "num_envs": 8,

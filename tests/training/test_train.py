@@ -11,7 +11,7 @@ import sportsim
 from sportsim import SportsimError
 from sportsim.models.folder import read_manifest
 from sportsim.models.loading import ZOO
-from sportsim.training import run
+from sportsim.training.imitation import run
 from sportsim.training.recipe import Recipe, load_recipe
 
 GRAPH = {"family": "graph", "width": 12, "latent": 2}

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from sportsim.data.replays import Replays
 from sportsim.models.baselines import Velocity
-from sportsim.render.viewer.session import Session
-from sportsim.render.viewer.takes import Side
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
+from sportsim.viewer.session import Session
+from sportsim.viewer.takes import Side
 
 
 class Chaser(Velocity):

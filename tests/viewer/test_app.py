@@ -6,13 +6,13 @@ import pygame
 import pytest
 
 from sportsim.cli.view import load_sides
+from sportsim.data.replays import Replays
 from sportsim.render.style import AGENTS
-from sportsim.render.viewer import jobs, keys
-from sportsim.render.viewer.app import App
-from sportsim.render.viewer.session import Session
-from sportsim.render.viewer.stage import Stage
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.sports import SPORTS
+from sportsim.sports import SPORTS
+from sportsim.viewer import jobs, keys
+from sportsim.viewer.app import App
+from sportsim.viewer.session import Session
+from sportsim.viewer.stage import Stage
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from sportsim.render.style import AGENTS, Layout
-from sportsim.tracking.sports import BASKETBALL
+from sportsim.sports import BASKETBALL
 
 VIEW = [sys.executable, "-m", "sportsim", "view"]
 LAYOUT = Layout(BASKETBALL, 960)

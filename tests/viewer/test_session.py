@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sportsim.data.replays import Replays
+from sportsim.data.scene import interpolate
 from sportsim.errors import SportsimError
-from sportsim.render.viewer import jobs
-from sportsim.render.viewer.keys import COMMANDS
-from sportsim.tracking.replays import Replays
-from sportsim.tracking.scene import interpolate
-from sportsim.tracking.sports import SPORTS
+from sportsim.sports import SPORTS
+from sportsim.viewer import jobs
+from sportsim.viewer.keys import COMMANDS
 
 
 def pause_at(session, at):

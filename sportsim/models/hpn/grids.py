@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 CELL = 0.25  # ft
 BOX = 20  # cells, so 5 ft

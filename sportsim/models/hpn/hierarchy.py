@@ -10,7 +10,7 @@ from sportsim.models.hpn.networks import Attention, Concatenation, GoalHead, Hea
 from sportsim.models.hpn.occupancy import VIEWS, channels_of, motion_features, place_features, pooled
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.sim.policy import Clip, State
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 UNPINNED = -1
 

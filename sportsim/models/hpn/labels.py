@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sportsim.models.hpn.grids import LOOK_AHEAD, REACH, box_of, cell_of
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 STATIONARY = 0.5  # ft between seen frames, as in Zhan et al. (2019)
 

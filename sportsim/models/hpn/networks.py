@@ -12,7 +12,7 @@ from sportsim.models.hpn.grids import ACTIONS, LOOK_AHEAD, REACH, box_counts
 from sportsim.models.hpn.occupancy import CHANNELS, VIEWS
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.models.layers import run_gru
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 _GOAL_RADIUS = 6  # boxes; a farther goal counts as this far along that axis
 _OFFSETS = (2 * _GOAL_RADIUS + 1) ** 2

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from sportsim.models.hpn.grids import CELL, LOOK_AHEAD, REACH
-from sportsim.tracking.sports import BALL, DEFENSE, GROUPS, Sport
+from sportsim.sports import BALL, DEFENSE, GROUPS, Sport
 
 CHANNELS = 4
 BALL_CHANNEL, SELF, TEAM_MATES, OPPONENTS = range(CHANNELS)

@@ -21,7 +21,7 @@ from sportsim.models.hpn.hierarchy import UNPINNED, Hierarchy
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.models.hpn.stages import learners, stage_loss
 from sportsim.sim.policy import Clip, Frame, Policy, State
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 
 class HpnPolicy(Policy):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsim.models.playmaker import mixture
-from sportsim.models.playmaker.senses import Motion, norm, squashed
+from sportsim.models.playmaker.features import Motion, norm, squashed
 
 HOOP = 0
 NEVER = -30.0  # a log-probability

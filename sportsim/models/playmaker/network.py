@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from sportsim.models.playmaker.ball import FlightHead, IntentHead
+from sportsim.models.playmaker.features import MEMORY, TYPICAL_CHANGE, FeatureExtractor, Motion
 from sportsim.models.playmaker.horizons import HorizonHead
 from sportsim.models.playmaker.players import PlayerHead
-from sportsim.models.playmaker.senses import MEMORY, TYPICAL_CHANGE, Motion, Senses
 from sportsim.models.playmaker.settings import PlaymakerSettings
 from sportsim.models.playmaker.trunk import Trunk
 from sportsim.sim.policy import Clip
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Network(nn.Module):
     def __init__(self, settings: PlaymakerSettings, sport: Sport, hz: float) -> None:
         super().__init__()
         width, self.settings = settings.width, settings
-        self.senses = Senses(sport, hz, settings.scale)
+        self.senses = FeatureExtractor(sport, hz, settings.scale)
         self.trunk = Trunk(width, settings.heads, sport.is_keeper)
         self.players = PlayerHead(width, settings.components)
         self.intent = IntentHead(width)

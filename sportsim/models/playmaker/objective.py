@@ -5,9 +5,9 @@ from torch import Tensor
 
 from sportsim.models.playmaker import mixture
 from sportsim.models.playmaker.ball import HOOP
+from sportsim.models.playmaker.features import MEMORY
 from sportsim.models.playmaker.labels import intent_labels
 from sportsim.models.playmaker.network import Network
-from sportsim.models.playmaker.senses import MEMORY
 from sportsim.sim.ball import NOBODY, BallReader
 from sportsim.sim.policy import Clip
 

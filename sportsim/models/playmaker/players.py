@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from sportsim.models.playmaker.features import squashed
 from sportsim.models.playmaker.mixture import PARAMETERS
-from sportsim.models.playmaker.senses import squashed
 
 _GOAL_FEATURES = 5
 

@@ -7,13 +7,13 @@ from torch import Tensor, nn
 
 from sportsim.models.playmaker import mixture
 from sportsim.models.playmaker.ball import following
+from sportsim.models.playmaker.features import MEMORY, TYPICAL_CHANGE, Motion
 from sportsim.models.playmaker.network import Network, Reading
 from sportsim.models.playmaker.objective import GOAL_SECONDS, losses
-from sportsim.models.playmaker.senses import MEMORY, TYPICAL_CHANGE, Motion
 from sportsim.models.playmaker.settings import PlaymakerSettings
 from sportsim.sim.ball import BallReader
 from sportsim.sim.policy import Clip, Frame, Policy, State
-from sportsim.tracking.sports import Sport
+from sportsim.sports import Sport
 
 _MOTION = ("position", "step", "changes", "in_play")
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsim.models.layers import KeeperMark, run_gru
-from sportsim.models.playmaker.senses import FEATURES, PAIR_FEATURES
+from sportsim.models.playmaker.features import FEATURES, PAIR_FEATURES
 
 _UNSEEN = -1e4
 

@@ -1,0 +1,1 @@
+"""Replays: reading, cutting, storing and exporting them. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Importing tracking files into a replay store."""

@@ -1,0 +1,73 @@
+"""Storing play once, however it was cut and whichever source it came from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sportsim.data.coverage import identities, period_key
+from sportsim.data.cutting.plays import SHORTEST_PLAY
+from sportsim.data.play import Play, runs
+from sportsim.data.replays import Replays
+
+_PUT_BACK = 1.5  # seconds
+_ALIKE = 0.5  # of the sport's reach
+
+
+class _Stretch(NamedTuple):
+    start: np.float32  # clocks
+    end: np.float32
+    formations: np.ndarray  # at both ends, and often enough between that any play within it holds one
+
+    @classmethod
+    def of(cls, play: Play) -> _Stretch:
+        assert play.clock is not None
+        frames = [*range(0, len(play), max(int(SHORTEST_PLAY * play.hz), 1)), -1]
+        return cls(play.clock[0], play.clock[-1], _formations(play)[frames].astype(np.float16))
+
+    def resembles(self, play: Play) -> bool:
+        """Whether they share a moment. Any will do, since two sources' clocks may disagree."""
+        gaps = np.fmax.reduce(np.abs(_formations(play)[:, None] - self.formations), axis=(2, 3))
+        return bool((gaps < _ALIKE * play.sport.reach).any())
+
+
+def _formations(play: Play) -> np.ndarray:
+    """(T, K - 1, 2) where the players are, the same in any order of them and any turn or mirror of the field."""
+    return np.sort(np.abs(play.positions[:, 1:] - play.sport.size / 2), axis=1)
+
+
+class Stored:
+    """What an import has so far, starting with the store that it adds to."""
+
+    def __init__(self, before: Replays | None = None) -> None:
+        self._before = before
+        self._fingerprints: set[int] = set()
+        self._stretches: dict[str, list[_Stretch]] = {}
+        self._unread: dict[str, list[int]] = {}  # plays of `before`, read only if their period comes again
+        for number, (game, period, start, _, fingerprint) in enumerate(identities(before) if before else []):
+            self._fingerprints.add(fingerprint)
+            if None not in (game, period, start):
+                self._unread.setdefault(period_key(game, period), []).append(number)
+
+    def claim(self, play: Play) -> list[Play]:
+        """Take `play`, and give the parts of it that are new: none if most of it was stored before."""
+        if play.fingerprint in self._fingerprints:
+            return []
+        self._fingerprints.add(play.fingerprint)
+        if play.clock is None or play.game_id is None or play.period is None:
+            return [play]
+        stretches = self._of_period(period_key(play.game_id, play.period))
+        same, other = np.zeros((2, len(play)), bool)
+        for stretch in stretches:
+            if (inside := (play.clock <= stretch.start) & (play.clock >= stretch.end)).any():
+                (same if stretch.resembles(play) else other)[inside] = True
+        # A clock that was put back runs over a moment twice. That is trimmed, unless it would cost the play.
+        put_back = other.sum() / play.hz < min(_PUT_BACK, play.seconds - SHORTEST_PLAY)
+        new = ~(same | other) if put_back else ~same
+        parts = [play.cut(a, b) for a, b in runs(new)] if new.mean() > 0.5 else []
+        stretches += map(_Stretch.of, parts)
+        return parts
+
+    def _of_period(self, key: str) -> list[_Stretch]:
+        if self._before and key in self._unread:
+            self._stretches[key] = list(map(_Stretch.of, self._before[self._unread.pop(key)]))
+        return self._stretches.setdefault(key, [])

@@ -1,0 +1,159 @@
+"""From tracking files to a replay store."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sportsim._util.files import expanded
+from sportsim._util.progress import Progress
+from sportsim.data.cutting.plays import Cuts
+from sportsim.data.importing.drafts import drafting
+from sportsim.data.importing.duplicates import Stored
+from sportsim.data.importing.inputs import find_inputs
+from sportsim.data.importing.reading import Reading, read_all
+from sportsim.data.play import Play
+from sportsim.data.readers.options import Options
+from sportsim.data.replays import Replays
+from sportsim.data.store import BENCHMARKS, MANIFEST, StoreWriter, open_store
+from sportsim.errors import SportsimError
+from sportsim.sports import BASKETBALL, get_sport
+
+DUPLICATE = "already stored"
+
+
+@dataclass
+class ImportSummary:
+    plays: int = 0  # those that are new
+    kept_seconds: float = 0.0
+    dropped_seconds: Counter[str] = field(default_factory=Counter)
+    empty: list[str] = field(default_factory=list)  # files that are sound but hold no tracking
+    failed: list[str] = field(default_factory=list)  # one line for each file that could not be read
+    benchmarks: Counter[str] = field(default_factory=Counter)  # how many published plays each has
+
+    @property
+    def gave_plays(self) -> bool:
+        """Whether any were found, new or not."""
+        return bool(self.plays or self.dropped_seconds[DUPLICATE])
+
+
+class NoPlays(SportsimError):
+    """An import gave nothing, so nothing was written."""
+
+    summary: ImportSummary
+
+
+def import_files(
+    sources: Any,
+    out: str | Path,
+    *,
+    add: bool = False,
+    overwrite: bool = False,
+    workers: int = 1,
+    progress: Progress = lambda name, done, total: None,
+    **options: Any,
+) -> ImportSummary:
+    """Cut tracking into possessions, and write them as a store or, with `add`, add them to one.
+
+    A source, or each of several, is a file, an archive, a folder, a DataFrame or a kloppy `TrackingDataset`.
+    A bad one is skipped and listed in the summary. `options` are the fields of `Options`. With more than one
+    of `workers`, a script must call this under `if __name__ == "__main__":`.
+    """
+    stated, out = Options(**options), expanded(out)
+    if add and overwrite:
+        raise SportsimError("either add to a store (--add) or overwrite it (--overwrite), not both")
+    several = isinstance(sources, list | tuple | set) or hasattr(sources, "__next__")
+    inputs = find_inputs(sources if several else [sources], vendors=stated.format in (None, "vendor"))
+    if not (add or overwrite) and (out / MANIFEST).exists():
+        raise SportsimError(
+            f"{out} already exists; add to it (--add), overwrite it (--overwrite), or choose another"
+        )
+    with drafting(out, overwrite or (add and out.is_dir())) as draft:
+        before = Replays.of(open_store(out)) if add and (out / MANIFEST).exists() else None
+        job = _Import(draft, before, stated.sport)
+        for done, reading in read_all(inputs, stated, workers):
+            progress(reading.name, done, len(inputs))
+            job.take(reading)
+        progress("finishing", len(inputs), len(inputs))
+        return job.finish()
+
+
+class _Import:
+    def __init__(self, folder: Path, before: Replays | None, sport: str | None) -> None:
+        self.folder, self.before = folder, before
+        self.summary = ImportSummary()
+        self.writer = StoreWriter(folder, get_sport(sport)) if sport else None
+        self.stored = Stored(before)
+        if before is not None:
+            self.writer = StoreWriter.from_copy(folder, before.store)
+        # Scoring plays wait until the end, so that a whole game's copy, at three times the rate, wins.
+        self.waiting = Cuts()
+        self.published: dict[str, dict[tuple[str, int], Play]] = {}
+
+    def take(self, reading: Reading) -> None:
+        cuts = reading.cuts
+        if cuts.plays:
+            self.writer = self.writer or StoreWriter(self.folder, cuts.plays[0].sport)
+        if reading.error:
+            self.summary.failed.append(f"{reading.name}: {reading.error}")
+        elif not cuts.plays and not cuts.dropped:
+            self.summary.empty.append(reading.name)
+        elif cuts.plays and self.writer and cuts.plays[0].sport != self.writer.sport:
+            sports = f"is {cuts.plays[0].sport.name}, but the store is {self.writer.sport.name}"
+            self.summary.failed.append(f"{reading.name}: {sports}")
+        elif reading.scoring:
+            path, play = reading.scoring
+            self.waiting.extend(cuts)
+            if (split := path.parent.name.lower()) in ("train", "test"):
+                benchmark = path.parent.parent.name.replace("\\", "_").strip(".") or "published"
+                self.published.setdefault(benchmark, {})[split, play.fingerprint] = play
+        else:
+            self._store(cuts)
+
+    def _store(self, cuts: Cuts) -> None:
+        new = Cuts(dropped=cuts.dropped)
+        for play in cuts.plays:
+            parts = self.stored.claim(play)
+            new.drop(DUPLICATE, (len(play) - sum(map(len, parts))) / play.hz)
+            for part in parts:
+                (new.plays.append if len(part) == len(play) else new.keep)(part)
+        if self.writer:
+            self.writer.add(new.plays)
+        self.summary.plays += len(new.plays)
+        self.summary.kept_seconds += sum(play.seconds for play in new.plays)
+        self.summary.dropped_seconds.update(new.dropped)
+
+    def finish(self) -> ImportSummary:
+        # One order, whatever the order of files in a folder or archive.
+        self.waiting.plays.sort(key=_game_order)
+        self._store(self.waiting)
+        summary = self.summary
+        if not self.writer or not summary.gave_plays:
+            causes = summary.failed + [f"{path}: holds no tracking" for path in summary.empty]
+            causes += [f"{s:.1f} s dropped: {reason}" for reason, s in summary.dropped_seconds.items()]
+            more = f"; and {len(causes) - 3} more" if len(causes) > 3 else ""
+            error = NoPlays(f"no plays were found: {'; '.join(causes[:3]) or 'nothing was given'}{more}")
+            error.summary = summary
+            raise error
+        self.writer.finish()
+        self._write_benchmarks()
+        return summary
+
+    def _write_benchmarks(self) -> None:
+        for name, earlier in self.before.benchmarks.items() if self.before is not None else []:
+            if name in self.published:
+                splits = earlier.column("split").to_pylist()
+                self.published[name] |= {(s, p.fingerprint): p for s, p in zip(splits, earlier, strict=True)}
+            else:
+                shutil.copytree(str(earlier.store.path), self.folder / BENCHMARKS / name)
+        for name, found in self.published.items():
+            order = sorted(found, key=lambda key: _game_order(found[key]))
+            writer = StoreWriter(self.folder / BENCHMARKS / name, BASKETBALL)
+            writer.add([found[key] for key in order], [split for split, _ in order])
+            writer.finish("publisher")
+            self.summary.benchmarks[name] = len(order)
+
+
+def _game_order(play: Play) -> tuple[str, int, float, int]:
+    return play.game_id or "", play.period or 0, 0 if play.clock is None else -play.clock[0], play.fingerprint

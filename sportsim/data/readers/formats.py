@@ -1,0 +1,91 @@
+"""Knowing a file's format, and turning it into plays."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from sportsim.data.cutting.plays import Cuts, cut_possessions
+from sportsim.data.play import Play
+from sportsim.data.readers.any_table import read_any_table
+from sportsim.data.readers.array_files import read_npy, read_npz
+from sportsim.data.readers.clips import array_format, read_scenes, read_stats, read_stats_soccer
+from sportsim.data.readers.columns import find_roles, plain
+from sportsim.data.readers.delimited import read_delimited
+from sportsim.data.readers.exported import is_exported, read_exported
+from sportsim.data.readers.options import Options
+from sportsim.data.readers.pickles import read_pickled_arrays
+from sportsim.data.readers.sportvu import read_sportvu
+from sportsim.data.readers.sportvu_table import is_sportvu_table, read_sportvu_table
+from sportsim.data.readers.table import Table
+from sportsim.data.recording import Recording
+from sportsim.errors import SportsimError
+
+# What is looked at in folders and archives.
+SUFFIXES = ".json .jsonl .txt .csv .tsv .parquet .npy .npz .pkl .pickle .xml .dat".split()  # noqa: SIM905
+_PARQUET, _NPY, _ZIP = b"PAR1", b"\x93NUMPY", b"PK\x03\x04"
+_SCORING_ROW = re.compile(
+    rb'(?:^|[\r\n])[ "]*-?\d[-+\de.,;|\t "]+(?:BALL|PLAYER)[",;|\t ]*[\r\n]', re.IGNORECASE
+)
+
+
+def recognise(name: PurePath, data: bytes) -> str:
+    """One of the FORMATS, or "array" for a file whose shape will tell."""
+    head, suffix = data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip(), name.suffix.lower()
+    if suffix == ".xlsx":
+        raise SportsimError("is an Excel workbook; save it as CSV UTF-8")
+    if data.startswith((_NPY, _ZIP)) or suffix in (".npy", ".npz"):
+        return "array"
+    if data.startswith(b"\x80") or suffix in (".pkl", ".pickle"):
+        return "stats-soccer"
+    if head.startswith(b"{") or suffix == ".json":
+        return "sportvu"
+    if head.startswith(b"<"):
+        raise SportsimError("is XML or a web page, and of no known format")
+    return "scoring" if _SCORING_ROW.search(head) and b"team" not in head.lower() else "table"
+
+
+def read_plays(format: str, name: PurePath, data: bytes, options: Options) -> Cuts:
+    """The plays in a file of any format but Scoring and the vendors'."""
+    if format == "sportvu" and data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+        return cut_all([read_sportvu(data)])
+    if format == "sportvu" and name.suffix.lower() == ".json":
+        raise SportsimError("is not a SportVU log (it is not JSON in UTF-8)")
+    if format in ("table", "sportvu"):
+        parquet = data.startswith(_PARQUET) or name.suffix.lower() == ".parquet"
+        return read_table(Table.from_parquet(data) if parquet else read_delimited(data), options)
+    if format == "stats-soccer":
+        return keep_all(read_stats_soccer(read_pickled_arrays(data), options))
+    if format == "vendor":
+        raise SportsimError("does not start as any vendor's file does")
+    array = read_npz(data) if data.startswith(_ZIP) else read_npy(data)
+    format = array_format(array) if format == "array" else format
+    return keep_all(read_stats(array, options) if format == "stats" else read_scenes(array, format, options))
+
+
+def read_table(table: Table, options: Options) -> Cuts:
+    if is_exported(table):
+        return Cuts(read_exported(table, options))
+    roles = find_roles(table.names, options.columns)
+    if "player" not in (options.columns or {}) and _numbers_rows(table, roles.get("player", "")):
+        roles = find_roles([name for name in table.names if name != roles["player"]], options.columns)
+    read = read_sportvu_table if is_sportvu_table(table, roles, options) else read_any_table
+    return cut_all(read(table, roles, options))
+
+
+def _numbers_rows(table: Table, name: str) -> bool:
+    """Whether a column called `id` has too many values to be the player's, which comes again in every frame."""
+    return plain(name) == "id" and table.distinct(name) > max(table.rows / 10, 100)
+
+
+def cut_all(recordings: Iterable[Recording | None]) -> Cuts:
+    cuts = Cuts()
+    for recording in filter(None, recordings):
+        cuts.extend(cut_possessions(recording))
+    return cuts
+
+
+def keep_all(plays: Iterable[Play]) -> Cuts:
+    cuts = Cuts()
+    for play in plays:
+        cuts.keep(play)
+    return cuts

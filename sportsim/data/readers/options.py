@@ -1,0 +1,47 @@
+"""What a user says about files that do not describe themselves."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from sportsim.data.readers.limits import check_rate
+from sportsim.errors import SportsimError
+from sportsim.sports import get_sport
+from sportsim.sports.units import METRES
+
+FORMATS = ("sportvu", "scoring", "table", "stats", "stats-soccer", "led", "groupnet", "vendor")
+SHARES = {"fraction": 1.0, "percent": 100.0}  # units in which the field is this long, and this wide
+UNITS = (*METRES, *SHARES)
+ORIGINS = ("corner", "centre")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Whatever is None is recognised from the data, if it can be."""
+
+    format: str | None = None
+    sport: str | None = None
+    columns: Mapping[str, str] | None = None  # a role to its column; "" for none
+    hz: float | None = None
+    units: str | None = None
+    origin: str | None = None
+    field: tuple[float, float] | None = None  # length and width, in `units` or else the sport's own
+    flip_y: bool = False
+    game: str | None = None  # the id of a game whose file has none
+
+    def __post_init__(self) -> None:
+        if self.origin == "center":
+            object.__setattr__(self, "origin", "centre")
+        _check_choice("format", self.format, FORMATS)
+        _check_choice("units", self.units, UNITS)
+        _check_choice("origin", self.origin, ORIGINS)
+        if self.sport is not None:
+            get_sport(self.sport)
+        if self.hz is not None:
+            check_rate(self.hz)
+        if self.field is not None and not (len(self.field) == 2 and 0 < self.field[1] <= self.field[0] < 1e6):
+            raise SportsimError(f"field must be a length and a smaller width, not {self.field}")
+
+
+def _check_choice(name: str, value: str | None, known: Collection[str]) -> None:
+    if value is not None and value not in known:
+        raise SportsimError(f"unknown {name} {value!r}; choose from {', '.join(known)}")

@@ -1,0 +1,210 @@
+"""A collection of plays: what users load, choose from and split."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sportsim._util.files import expanded, replacing
+from sportsim.data.arrays import plays_from_arrays
+from sportsim.data.fetch.public import fetched_store, public_sets
+from sportsim.data.play import Id, Play
+from sportsim.data.splits import SPLITS, canonical_id
+from sportsim.data.store import (
+    BENCHMARK_FILES,
+    BENCHMARKS,
+    MANIFEST,
+    Store,
+    StoreWriter,
+    open_store,
+    store_in_memory,
+)
+from sportsim.data.windows import Windows
+from sportsim.errors import SportsimError
+from sportsim.sports import SPORTS, Sport, get_sport
+
+_PLAYS_A_WRITE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Replays:
+    """A read-only sequence of plays. Choosing from it copies no frames and keeps each play's split."""
+
+    store: Store
+    chosen: np.ndarray | None  # None for every play, so that opening a season lists nothing
+
+    @classmethod
+    def of(cls, store: Store) -> Replays:
+        return cls(store, None)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """(P,) which of the store's plays these are."""
+        return np.arange(len(self)) if self.chosen is None else self.chosen
+
+    @classmethod
+    def from_arrays(
+        cls,
+        arrays: Iterable[np.ndarray],
+        sport: str | Sport = "basketball",
+        hz: float = 25.0,
+        *,
+        present: Iterable[np.ndarray] | None = None,
+        game_ids: Sequence[Id] | None = None,
+        source: str = "arrays",
+    ) -> Replays:
+        """Plays from (T, K, 2) arrays already in the convention, with optional (T, K) presence masks."""
+        return cls.of(
+            store_in_memory(plays_from_arrays(arrays, get_sport(sport), hz, present, game_ids, source))
+        )
+
+    def __len__(self) -> int:
+        return len(self.store.index if self.chosen is None else self.chosen)
+
+    def __iter__(self) -> Iterator[Play]:
+        return map(self.store.play, self.rows.tolist())
+
+    def __repr__(self) -> str:
+        return f"Replays({len(self)} {self.sport.name} plays, {self.seconds / 60:.1f} minutes)"
+
+    @overload
+    def __getitem__(self, key: int) -> Play: ...
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | np.ndarray) -> Replays: ...
+    def __getitem__(self, key: Any) -> Play | Replays:
+        if isinstance(key, int | np.integer):
+            if not -len(self) <= key < len(self):
+                raise IndexError(f"there is no play {key} among {len(self)}")
+            return self.store.play(int(self.rows[key]))
+        return Replays(self.store, self.rows[key])
+
+    @property
+    def sport(self) -> Sport:
+        return self.store.sport
+
+    @property
+    def split_by(self) -> str:
+        """How the plays were split: by "game", by "possession", or by a benchmark's "publisher"."""
+        return self.store.split_by
+
+    @property
+    def seconds(self) -> float:
+        return float((self.column("length").to_numpy() / self.column("hz").to_numpy()).sum())
+
+    @property
+    def games(self) -> list[str]:
+        return sorted(pc.unique(self.column("game_id")).drop_null().to_pylist())
+
+    @property
+    def digest(self) -> str:
+        """A hash that changes with any play's positions, or with their order."""
+        return hashlib.sha256(self.column("fingerprint").to_numpy().tobytes()).hexdigest()
+
+    @property
+    def sources(self) -> list[str]:
+        return sorted(pc.unique(self.column("source")).drop_null().to_pylist())
+
+    @property
+    def benchmarks(self) -> dict[str, Replays]:
+        """The published benchmarks imported with these plays, uncut and in their published split."""
+        found = sorted((self.store.path / BENCHMARKS).glob(f"*/{MANIFEST}")) if self.store.path else []
+        return {manifest.parent.name: Replays.of(open_store(manifest.parent)) for manifest in found}
+
+    def column(self, name: str) -> pa.Array:
+        """One column of the index, with a value for each play."""
+        return self.store.index[name].take(self.rows).combine_chunks()
+
+    def split(self, name: str) -> Replays:
+        """The plays of "train", "validation", "test" or "all"."""
+        if name not in (*SPLITS, "all"):
+            raise SportsimError(f"unknown split {name!r}; choose from {', '.join(SPLITS)}, all")
+        return self if name == "all" else self[self._among("split", [name])]
+
+    def select(
+        self,
+        *,
+        game: Id | Iterable[Id] | None = None,
+        team: Id | Iterable[Id] | None = None,
+        offense: Id | Iterable[Id] | None = None,
+        player: Id | Iterable[Id] | None = None,
+        period: Id | Iterable[Id] | None = None,
+        clock: float | tuple[float, float] | None = None,
+    ) -> Replays:
+        """The plays that meet every condition given. All but `clock` take one value, or a list of alternatives.
+
+        Teams and players go by id or name, in any letter case; `team` may be on either side. `clock` is
+        a time left in the period that the play contains, or a range of them that it overlaps, in seconds.
+        """
+        keep = np.ones(len(self), bool)
+        if game is not None:
+            wanted = set(map(canonical_id, _texts(game)))
+            keep &= self._among("game_id", [g for g in self.games if canonical_id(g) in wanted])
+        if team is not None:
+            keep &= self._named(team, "offense_team", "offense_name", "defense_team", "defense_name")
+        if offense is not None:
+            keep &= self._named(offense, "offense_team", "offense_name")
+        if player is not None:
+            keep &= self._named(player, "player_ids", "player_names")
+        if period is not None:
+            periods = _texts(period)
+            if not all(text.isdecimal() and int(text) < 100 for text in periods):
+                raise SportsimError(f"period must be a number such as 4, or a list of them, not {period!r}")
+            keep &= self._among("period", list(map(int, periods)))
+        if clock is not None:
+            start, end = (self.column(n).to_numpy(zero_copy_only=False) for n in ("clock_start", "clock_end"))
+            keep &= (start >= np.float32(np.min(clock))) & (end <= np.float32(np.max(clock)))
+        return self[keep]
+
+    def windows(self, length: int, stride: float = 1, hz: float | None = None) -> Windows:
+        """Windows of `length` frames, `stride` frames apart, at `hz` (the sport's by default)."""
+        return Windows.over(self.store, self.rows, length, stride, self.sport.hz if hz is None else hz)
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write these plays as a store, each in the split that it has now."""
+        if not len(self):
+            raise SportsimError("there are no plays to save")
+        with replacing(Path(path), overwrite, MANIFEST, BENCHMARK_FILES) as draft:
+            writer = StoreWriter(draft, self.sport)
+            for start in range(0, len(self), _PLAYS_A_WRITE):
+                part = self[start : start + _PLAYS_A_WRITE]
+                writer.add(list(part), part.column("split").to_pylist())
+            writer.finish(self.split_by)
+
+    def _among(self, name: str, values: list) -> np.ndarray:
+        column = self.column(name)
+        return pc.is_in(column, pa.array(values, column.type)).to_numpy(zero_copy_only=False)
+
+    def _named(self, wanted: Id | Iterable[Id], *columns: str) -> np.ndarray:
+        names = pa.array([text.lower() for text in _texts(wanted)], pa.string())
+        found = np.zeros(len(self), bool)
+        for column in map(self.column, columns):
+            listed = pa.types.is_list(column.type)
+            owners = column.value_parent_indices().to_numpy() if listed else np.arange(len(self))
+            equal = pc.is_in(pc.utf8_lower(column.flatten() if listed else column), names)
+            found[owners[equal.to_numpy(zero_copy_only=False)]] = True
+        return found
+
+
+def _texts(value: Id | Iterable[Id]) -> list[str]:
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return [str(one).strip().removesuffix(".0") for one in several]
+
+
+def load_replays(source: str | Path | Replays) -> Replays:
+    """Open a store by its path, bundled plays such as "demo-basketball", or a fetched set such as "sportvu"."""
+    if isinstance(source, Replays):
+        return source
+    if source in [f"demo-{sport}" for sport in SPORTS]:
+        source = str(files("sportsim.bundled") / str(source))
+    elif isinstance(source, str) and not Path(source, MANIFEST).exists() and source in public_sets():
+        if not fetched_store(source).exists():
+            raise SportsimError(f"{source} has not been fetched; run: sportsim fetch {source}")
+        source = fetched_store(source)
+    return Replays.of(open_store(expanded(source)))

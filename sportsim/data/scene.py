@@ -1,0 +1,70 @@
+"""What is to be drawn, and where things are between frames. Needs no pygame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sportsim.errors import SportsimError
+from sportsim.sports import Sport
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One play of T frames and K agents, in the sport's units."""
+
+    sport: Sport
+    hz: float
+    positions: np.ndarray  # (T, K, 2), NaN where absent
+    ghost: np.ndarray | None = None  # (T, K, 2) the real play; drawn for driven agents after the burn-in
+    burn_in: int = 0  # frames given
+    driven: np.ndarray | None = None  # (K,) bool; None means nobody
+    labels: Sequence[str] | None = None  # (K,) jersey numbers, "" for none
+    ball_height: np.ndarray | None = None  # (T,), NaN where unknown
+    title: str = ""
+    subtitle: str = ""
+    frames: int | None = None  # the full length, when `positions` is only the play so far
+
+    def __post_init__(self) -> None:
+        shape, agents = self.positions.shape, len(self.sport.types)
+        if shape[1:] != (agents, 2) or not shape[0]:
+            raise SportsimError(f"a scene's positions must have shape (time, {agents}, 2), not {shape}")
+        shapes = {"ghost": shape, "driven": (agents,), "labels": (agents,), "ball_height": shape[:1]}
+        for name, expected in shapes.items():
+            value = getattr(self, name)
+            if value is not None and np.shape(value) != expected:
+                raise SportsimError(f"a scene's {name} must have shape {expected}, not {np.shape(value)}")
+        if not 0 < self.hz < np.inf:
+            raise SportsimError(f"a scene's hz must be positive, not {self.hz}")
+
+    @property
+    def last(self) -> int:
+        """The index of the last frame on hand."""
+        return len(self.positions) - 1
+
+    @property
+    def handover(self) -> int:
+        """The index of the last given frame, from which the drivers take over."""
+        return max(self.burn_in - 1, 0)
+
+    @property
+    def driven_agents(self) -> list[int]:
+        return [] if self.driven is None else np.flatnonzero(self.driven).tolist()
+
+
+def interpolate(track: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Read `track` (T, ...) at fractional frames `times` (N,), on a Catmull-Rom spline: (N, ...).
+
+    The curve passes through every frame. It is NaN between two frames of which one is not finite.
+    """
+    whole = np.floor(times).astype(int)
+    part = (times - whole).reshape(-1, *[1] * (track.ndim - 1))
+    near = track[np.clip(whole + np.arange(-1, 3)[:, None], 0, len(track) - 1)]
+    before, start, end, after = np.where(np.isfinite(near), near, np.nan).astype(float)
+    step = end - start
+    # Where the track begins or breaks off, the slope is that of the step itself.
+    first, last = (whole < 1).reshape(part.shape), (whole + 2 >= len(track)).reshape(part.shape)
+    leave = np.where(first | np.isnan(before), step, (end - before) / 2)
+    arrive = np.where(last | np.isnan(after), step, (after - start) / 2)
+    bend = (1 - part) * ((leave - step) * (1 - part) - (arrive - step) * part)
+    return np.where(part == 0, start, start + part * (step + bend))

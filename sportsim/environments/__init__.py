@@ -1,0 +1,1 @@
+"""The batched env, its scenarios, and its forms for RL libraries."""

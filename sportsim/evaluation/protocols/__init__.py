@@ -1,0 +1,1 @@
+"""The protocols, and the evaluator that runs their rollouts."""

@@ -1,0 +1,1 @@
+"""Each sport's rules and rewards, built on the simulator's interfaces."""

@@ -1,0 +1,1 @@
+"""Basketball's rules. Lengths are in feet."""

@@ -1,0 +1,79 @@
+"""One step of a batch of scenes, as reward terms see it."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from sportsim.sim.noise import normal_noise
+from sportsim.sim.policy import Frame
+from sportsim.sim.simulator import Simulator
+from sportsim.sim.state import SimState
+from sportsim.sports import Sport
+
+FAR = 1e4  # the distance to someone who is absent
+
+
+def norm(vectors: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(vectors, dim=-1)
+
+
+def beyond_lines(positions: Tensor, sport: Sport) -> Tensor:
+    """(...) how far outside the field each of (..., 2) positions is; 0 inside."""
+    x, y = positions.unbind(-1)
+    half_length, half_width = sport.length / 2, sport.width / 2
+    return torch.maximum((x - half_length).abs() - half_length, (y - half_width).abs() - half_width).clamp(
+        min=0
+    )
+
+
+@dataclass(frozen=True)
+class Move:
+    """Tensors are (B, K, ...), after the step, in the sport's units and seconds."""
+
+    simulator: Simulator
+    before: SimState
+    after: SimState
+    judge: int | None = None  # which of the simulator's policies gives `log_likelihood`
+
+    @property
+    def sport(self) -> Sport:
+        return self.simulator.sport
+
+    @property
+    def positions(self) -> Tensor:
+        return self.after.positions
+
+    @property
+    def present(self) -> Tensor:
+        return self.after.present
+
+    @property
+    def replayed(self) -> Tensor:
+        """(B, K, 2) where everyone really was."""
+        return self.after.script.truth.index_select(0, self.after.row)
+
+    @property
+    def velocities(self) -> Tensor:
+        return self.after.recent[:, :, 0] * self.simulator.hz
+
+    @property
+    def accelerations(self) -> Tensor:
+        return (self.after.recent[:, :, 0] - self.after.recent[:, :, 1]) * self.simulator.hz**2
+
+    def distances(self, agents: slice, others: slice) -> Tensor:
+        """(B, agents, others), and `FAR` from an agent to itself or to one who is absent."""
+        (x, y), (u, v) = self.positions[:, agents].unbind(-1), self.positions[:, others].unbind(-1)
+        index = torch.arange(self.present.shape[1], device=x.device)
+        counted = self.present[:, agents, None] & self.present[:, None, others]
+        apart = torch.hypot(x[..., None] - u[:, None], y[..., None] - v[:, None])
+        return torch.where(counted & (index[agents, None] != index[others]), apart, FAR)
+
+    @property
+    def log_likelihood(self) -> Tensor:
+        """(B, K) of each agent's move, under the scenario's judge."""
+        assert self.judge is not None
+        policy, before = self.simulator.policies[self.judge], self.before
+        noise = normal_noise(before.keys, self.after.t, 0, self.present.shape[1], policy.noise_size)
+        with self.simulator.precision():
+            return policy.log_prob(before.memories[self.judge], Frame(self.positions, self.present), noise)

@@ -1,0 +1,132 @@
+"""Reward terms. Each maps a `Move` to a (B, K) reward for every agent; docs/rl.md defines them."""
+
+from collections.abc import Callable, Mapping
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from sportsim.errors import SportsimError
+from sportsim.games.basketball.shots import expected_points
+from sportsim.games.moves import Move, beyond_lines, norm
+
+type Term = Callable[[Move], Tensor]
+PLAYERS = slice(1, None)
+# Lengths are in the sport's reach.
+_HALF_FREE = 2.0  # from the nearest defender
+_CROWDED = 4.0  # from the nearest team-mate
+_CONTACT = 0.5
+_ON_THE_MOVE = 1.0  # a second
+_EASY_PASS = 0.36  # of the field's width
+_EASY = 0.25  # of a full action: a speed, and a change of speed in a second, that most of real play is under
+
+
+def imitation(move: Move) -> Tensor:
+    """1 on the replayed position, a half at the sport's reach from it, and never flat however far."""
+    real = move.after.script.real.index_select(0, move.after.row)
+    return (real & move.present) / norm(move.positions - move.replayed).div_(move.sport.reach).add_(1)
+
+
+def openness(move: Move) -> Tensor:
+    """For an attacker, the threat that he poses. Standing earns a third, or camping beyond the arc would pay best."""
+    offense, defense = _teams(move)
+    pace = (norm(move.velocities[:, offense]) / (_ON_THE_MOVE * move.sport.reach)).clamp(max=1)
+    return _only(move, offense, _threat(move, move.distances(offense, defense).amin(-1)) * (1 + 2 * pace) / 3)
+
+
+def guarding(move: Move) -> Tensor:
+    """For a defender, how much more threat there would be without him. Joining a team-mate's man earns little."""
+    offense, defense = _teams(move)
+    apart = move.distances(offense, defense)
+    nearest = apart.topk(2, -1, largest=False).values
+    prevented = _threat(move, nearest[..., 1]) - _threat(move, nearest[..., 0])
+    return _only(move, defense, ((apart == nearest[..., :1]) * prevented[..., None]).sum(1))
+
+
+def spacing(move: Move) -> Tensor:
+    offense, _ = _teams(move)
+    return _only(move, offense, _shortfall(move, offense, _CROWDED))
+
+
+def collisions(move: Move) -> Tensor:
+    return _only(move, PLAYERS, _shortfall(move, PLAYERS, _CONTACT))
+
+
+def bounds(move: Move) -> Tensor:
+    return -torch.log1p(beyond_lines(move.positions, move.sport) / move.sport.reach)
+
+
+def strain(move: Move) -> Tensor:
+    """Free at an easy pace, so that it does not pay to stand still."""
+    easy = _EASY * move.sport.player_scale
+    speed, change = (
+        (norm(v[:, PLAYERS]) / easy - 1).clamp(min=0) for v in (move.velocities, move.accelerations)
+    )
+    return _only(move, PLAYERS, -(speed + change))
+
+
+def likelihood(move: Move) -> Tensor:
+    """Never above 0, since the likeliest move of all is to stand still."""
+    return -torch.log1p((-move.log_likelihood).clamp(min=0))
+
+
+def points(move: Move) -> Tensor:
+    """For every attacker, what the shot just taken is worth."""
+    return _only(move, _teams(move)[0], move.after.game["points"][:, None].expand(-1, move.sport.team_size))
+
+
+TERMS: dict[str, Term] = {
+    term.__name__: term
+    for term in (imitation, openness, guarding, spacing, collisions, bounds, strain, likelihood, points)
+}
+
+
+def weighted_terms(move: Move, weights: Mapping[str | Term, float]) -> dict[str, Tensor]:
+    """Each term's (B, K) part of the reward, by name."""
+    return {
+        term_name(term): weight * (TERMS[term](move) if isinstance(term, str) else _users_term(term, move))
+        for term, weight in weights.items()
+    }
+
+
+def term_name(term: str | Term) -> str:
+    return term if isinstance(term, str) else getattr(term, "__name__", type(term).__name__).strip("<>")
+
+
+def _users_term(term: Term, move: Move) -> Tensor:
+    values = torch.as_tensor(term(move), dtype=torch.float32, device=move.present.device)
+    scenes, agents = move.present.shape
+    if values.shape not in ((scenes,), (scenes, agents)):
+        raise SportsimError(
+            f"the reward {term_name(term)} has shape {tuple(values.shape)}; it must be (scenes,) or (scenes, {agents})"
+        )
+    if values.is_cpu and not torch.compiler.is_compiling() and not values.isfinite().all():
+        raise SportsimError(f"the reward {term_name(term)} is not finite")
+    return values.reshape(scenes, -1).expand(-1, agents)
+
+
+def _teams(move: Move) -> tuple[slice, slice]:
+    return slice(1, 1 + move.sport.team_size), slice(1 + move.sport.team_size, None)
+
+
+def _only(move: Move, agents: slice, values: Tensor) -> Tensor:
+    return pad(values, (agents.start, move.present.shape[1] - agents.start - values.shape[1]))
+
+
+def _shortfall(move: Move, agents: slice, room: float) -> Tensor:
+    return (move.distances(agents, agents).amin(-1) / (room * move.sport.reach) - 1).clamp(max=0)
+
+
+def _threat(move: Move, defender: Tensor) -> Tensor:
+    """(B, attackers) the worth of his place, by how free he is and how easily the ball could reach him."""
+    sport, (offense, _) = move.sport, _teams(move)
+    place = move.positions[:, offense]
+    if sport.name == "basketball":
+        worth = expected_points(place, defender)
+    else:
+        worth = torch.exp(
+            -torch.hypot(place[..., 0] - sport.target[0], place[..., 1] - sport.target[1]) * 2 / sport.width
+        )
+    free = 1 - 1 / (1 + (defender / (_HALF_FREE * sport.reach)).square())
+    reachable = 1 / (1 + (norm(place - move.positions[:, :1]) / (_EASY_PASS * sport.width)).square().square())
+    return worth * free * reachable * (move.present[:, offense] & (beyond_lines(place, sport) == 0))

@@ -1,0 +1,1 @@
+"""The recurrent and graph models of Yeh et al. (2019)."""

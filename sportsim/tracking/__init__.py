@@ -1,1 +1,0 @@
-"""Sports, readers, possession cutting and the replay store. Nothing here imports torch."""

@@ -1,0 +1,134 @@
+"""A training run and its folder: recipe, checkpoint, curves and, at the end, the policy."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import msgspec
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from sportsim._util.files import expanded
+from sportsim.data.coverage import Coverage
+from sportsim.data.replays import Replays, load_replays
+from sportsim.errors import SportsimError
+from sportsim.models.families import build
+from sportsim.models.folder import History, write_policy
+from sportsim.sim.devices import accelerator_on
+from sportsim.sim.policy import Policy
+from sportsim.sports import get_sport
+from sportsim.training.checkpoint import CHECKPOINT, CHECKPOINT_SECONDS, load_checkpoint, save_checkpoint
+from sportsim.training.imitation.batches import Batches, fitted_on
+from sportsim.training.imitation.trainer import Trainer, Update
+from sportsim.training.imitation.warm_start import warm_start
+from sportsim.training.recipe import RECIPE, Recipe, load_recipe
+from sportsim.training.run_folder import CURVES, claimed
+
+_STEPS_A_POINT = 10  # on the training curves
+
+
+def train(
+    recipe: str | Path | Recipe,
+    replays: str | Path | Replays,
+    out: str | Path,
+    *,
+    policy: Policy | None = None,
+    device: str | torch.device = "auto",
+    overwrite: bool = False,
+    progress: Callable[[Update], None] = lambda update: None,
+) -> Policy:
+    """Train the recipe's model, or `policy`, into the folder `out`. An unfinished run there is resumed."""
+    replays = load_replays(replays)
+    recipe, out = load_recipe(recipe, replays.sport.name), expanded(out)
+    replays = recipe.plays_of(replays)
+    if policy is None:
+        if recipe.model is None:
+            raise SportsimError("the recipe has no [model] table, and no policy was passed")
+        policy = build(recipe.model, get_sport(recipe.sport), recipe.hz, recipe.training.seed)
+    policy.sport, policy.hz = policy.sport or replays.sport, policy.hz or recipe.hz or replays.sport.hz
+    policy.check_fit(replays.sport, policy.hz, recipe.training.given, [])
+    if recipe.training.start_from:
+        warm_start(policy, recipe.training.start_from)
+    accelerator = accelerator_on(device)
+    batches = Batches(replays, policy, recipe.training, accelerator)
+    identity = _identity(recipe, replays)
+
+    leads = accelerator.is_main_process
+    with claimed(out / RECIPE, recipe, identity, overwrite) if leads else nullcontext():
+        accelerator.wait_for_everyone()
+        resuming = (out / CHECKPOINT).exists()
+        if not resuming and not recipe.training.start_from:
+            policy.prepare(fitted_on(replays), recipe.training.seed)
+        trainer = Trainer(policy, batches, recipe.training, accelerator)
+        if resuming:
+            trainer.load_state_dict(load_checkpoint(out / CHECKPOINT)["trainer"])
+        accelerator.wait_for_everyone()
+        with (
+            _compiled(policy) if recipe.training.compile else nullcontext(),
+            _rough_matmul() if recipe.training.rough_matmul else nullcontext(),
+        ):
+            for update in _recorded(trainer, out, identity) if leads else trainer.run():
+                progress(update)
+
+        # Validation plays chose the weights, so they are no fair test either.
+        seen = Coverage.of(replays[replays.column("split").to_numpy(zero_copy_only=False) != "test"])
+        policy.trained_on = seen | policy.trained_on if policy.trained_on else seen
+        if leads:
+            at, kind = trainer.position, accelerator.device.type
+            history = History.of(
+                fitted_on(replays), at.step, at.seconds, kind, accelerator.num_processes, at.best_loss
+            )
+            write_policy(policy, out, history)
+            (out / CHECKPOINT).unlink(missing_ok=True)
+    policy.label = policy.label or str(out)
+    return policy.eval()
+
+
+def _identity(recipe: Recipe, replays: Replays) -> str:
+    """A hash of all that a resumed run must share with its beginning."""
+    settings = msgspec.json.encode([recipe.sport, recipe.hz, recipe.model, recipe.training])
+    return hashlib.sha256(settings + replays.digest.encode()).hexdigest()
+
+
+@contextmanager
+def _compiled(policy: Policy) -> Iterator[None]:
+    for part in policy.hot_spots():
+        part.forward = torch.compile(part.forward, dynamic=False)
+    try:
+        with torch._dynamo.config.patch(suppress_errors=True):  # with no C++ compiler, run uncompiled
+            yield
+    finally:
+        for part in policy.hot_spots():
+            del part.forward
+
+
+@contextmanager
+def _rough_matmul() -> Iterator[None]:
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+def _recorded(trainer: Trainer, out: Path, identity: str) -> Iterator[Update]:
+    """The trainer's updates, with curves drawn and checkpoints saved along the way."""
+    saved = time.monotonic()
+    # Points logged after the last checkpoint of a killed run are about to be logged again.
+    with SummaryWriter(out / CURVES, purge_step=trainer.position.step + 1) as curves:
+        for update in trainer.run():
+            points = {
+                "train": update.train if update.step % _STEPS_A_POINT == 0 else None,
+                "validation": update.validation,
+            }
+            for split, values in points.items():
+                for name, value in (values or {}).items():
+                    curves.add_scalar(f"{split}/{name}", value, update.step)
+            if update.validation or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                curves.flush()
+                save_checkpoint({"identity": identity, "trainer": trainer.state_dict()}, out / CHECKPOINT)
+                saved = time.monotonic()
+            yield update

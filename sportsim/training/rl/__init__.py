@@ -1,0 +1,1 @@
+"""Fine-tuning with RL, and expert transitions."""
