@@ -8,6 +8,7 @@ import msgspec
 from sportsim.errors import SportsimError
 
 type Count = Annotated[int, msgspec.Meta(ge=1)]
+type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 MAX_BYTES = 1 << 20
 
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from sportsim.data.windows import resample
 from sportsim.evaluation.protocols.evaluator import Evaluator
 from sportsim.evaluation.results import Column, Table
-from sportsim.models.hpn import labels
-from sportsim.models.hpn.grids import LOOK_AHEAD, box_of, cell_of, likeliest_action
+from sportsim.games.basketball import grid_labels as labels
+from sportsim.games.basketball.grids import LOOK_AHEAD, box_of, cell_of, likeliest_action
 from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.sim.devices import checked_device
 from sportsim.sim.policy import Clip, Policy

@@ -18,7 +18,7 @@ from sportsim.evaluation.results import Evaluation
 from sportsim.models.families import build
 from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.models.linear import LinearSettings
-from sportsim.models.loading import RULES, load_policy, zoo_names
+from sportsim.models.loading import FIXED, load_policy, zoo_names
 from sportsim.sim.devices import accelerator_on, checked_device
 from sportsim.sim.policy import Policy
 from sportsim.sports import BASKETBALL, Sport
@@ -162,7 +162,7 @@ def _baselines(
     """The rows of `every` baseline, or only of those among `labels`, and notes on them."""
     wanted = {name: name for name in BASELINES if every or labels.get(name) == name}
     wanted |= {label: str(source) for label, source in labels.items() if source in BASELINES}
-    made, notes = {name: load_policy(name) for name in wanted.values() if name in RULES}, []
+    made, notes = {name: load_policy(name) for name in wanted.values() if name in FIXED}, []
     if "linear" in wanted.values():
         train = replays.split("train")
         fits = bool(len(train.windows(shape.given + shape.steps, hz=shape.hz)))

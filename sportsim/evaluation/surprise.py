@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from sportsim.models.layers import normal_log_prob
-from sportsim.models.vrnn.policy import Vrnn
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Frame, Policy, repeated
 from sportsim.sim.simulator import ready
@@ -42,15 +40,11 @@ def ball_maps(policy: Policy, frames: np.ndarray, radius: float, cells: int = 41
     positions[:, 0] = torch.cartesian_prod(torch.from_numpy(x), torch.from_numpy(y))
     tried, agents = Frame(positions, clip.present[:, -1].expand(cells**2, -1)), frames.shape[1]
 
-    predictive = surprise = None
+    states = repeated(state, cells**2)
     if policy.likelihood == "exact":
         noise = policy.draw_noise(cells**2, agents, generator=generator)
-        predictive = policy.log_prob(repeated(state, cells**2), tried, noise)[:, 0]
-    elif isinstance(policy, Vrnn):
-        # The latent is integrated out by drawing it from the prior.
-        noise = policy.draw_noise(_PRIOR_DRAWS, agents, generator=generator)
-        mean, log_std, _ = policy.next_step(repeated(state, _PRIOR_DRAWS), noise)
-        steps = positions[:, None, 0] - given.positions[0, -1, 0]
-        predictive = normal_log_prob(steps, mean[:, 0], log_std[:, 0]).logsumexp(1) - np.log(_PRIOR_DRAWS)
-        surprise = policy.surprise(repeated(state, cells**2), tried).view(cells, cells).numpy()
-    return BallMaps(x, y, None if predictive is None else -predictive.view(cells, cells).numpy(), surprise)
+        return BallMaps(x, y, -policy.log_prob(states, tried, noise)[:, 0].view(cells, cells).numpy(), None)
+    noise = policy.draw_noise(_PRIOR_DRAWS, agents, generator=generator)
+    predictive = policy.predictive_log_prob(state, 0, positions[:, 0] - given.positions[0, -1, 0], noise)
+    maps = None if predictive is None else -predictive, policy.surprise(states, tried)
+    return BallMaps(x, y, *(None if values is None else values.view(cells, cells).numpy() for values in maps))

@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 
-from sportsim.models.hpn import HpnPolicy, HpnSettings
+from sportsim.models.hpn.policy import HpnPolicy
+from sportsim.models.hpn.settings import HpnSettings
 from sportsim.models.linear import Linear, LinearSettings
 from sportsim.models.playmaker.policy import Playmaker
 from sportsim.models.playmaker.settings import PlaymakerSettings

@@ -44,13 +44,12 @@ class History(msgspec.Struct):
         steps: int,
         seconds: float,
         device: str,
-        processes: int = 1,
+        ranks: int = 1,
         loss: float | None = None,
     ) -> History:
-        threads = torch.get_num_threads() * processes
-        hardware = (
-            f"{threads} CPU thread{'s' * (threads > 1)}" if device == "cpu" else f"{processes} {device}"
-        )
+        """`ranks` is the number of processes that trained it."""
+        threads = torch.get_num_threads() * ranks
+        hardware = f"{threads} CPU thread{'s' * (threads > 1)}" if device == "cpu" else f"{ranks} {device}"
         data = len(train), len(train.games), round(train.seconds / 60, 1), train.sources, train.split_by
         return cls(steps, round(seconds / 60, 1), hardware, *data, loss)
 
@@ -67,7 +66,13 @@ class Manifest(Versioned):
 
 
 def save_policy(policy: Policy, path: str | Path, overwrite: bool = False) -> None:
-    """Write a policy as a folder that `load_policy` reads."""
+    """Write a policy as a folder that `load_policy` reads.
+
+    Args:
+        policy: Any policy that has a sport and a rate of its own.
+        path: The folder to make.
+        overwrite: Whether to replace a policy that is already there.
+    """
     with replacing(Path(path), overwrite, MANIFEST) as draft:
         write_policy(policy, draft)
 
@@ -91,11 +96,8 @@ def write_policy(policy: Policy, folder: Path, history: History | None = None) -
         policy.trained_on,
         heads,
     )
-    for name, content in {
-        WEIGHTS: weights,
-        MANIFEST: msgspec.json.encode(manifest, order="deterministic"),
-    }.items():
-        replace_file(folder / name, content)
+    replace_file(folder / WEIGHTS, weights)
+    replace_file(folder / MANIFEST, msgspec.json.encode(manifest, order="deterministic"))
 
 
 def weights_of(module: torch.nn.Module) -> bytes:

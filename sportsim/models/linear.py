@@ -1,4 +1,4 @@
-"""The yardstick: ridge regression from the given frames to all the future ones."""
+"""The linear baseline: ridge regression from the given frames to all the future ones."""
 
 import numpy as np
 import torch
@@ -44,9 +44,7 @@ class Linear(Policy):
         given, horizon = self.settings.given, self.settings.horizon
         windows = train.windows(given + horizon, hz=self.hz)
         if not len(windows):
-            raise SportsimError(
-                f"no training play has the {given + horizon} frames that `linear` is fitted on"
-            )
+            raise SportsimError(f"no training play has the {given + horizon} frames that `linear` needs")
         numbers = np.arange(0, len(windows), -(-len(windows) // _MOST_WINDOWS))
         kinds, size = self.weights.shape[:2]
         gram = self.settings.ridge * torch.eye(size, dtype=torch.float64).repeat(kinds, 1, 1)
@@ -74,10 +72,8 @@ class Linear(Policy):
 
     def start(self, given: Clip, driven: Tensor) -> State:
         history = Clip(*(v[:, :1].repeat_interleave(self.settings.given, 1) for v in vars(given).values()))
-        return vars(history) | {
-            "basis": self._features(history),
-            "age": driven.new_zeros(len(driven)).long(),
-        }
+        age = driven.new_zeros(len(driven)).long()  # how many frames of the plan have been played
+        return vars(history) | {"basis": self._features(history), "age": age}
 
     def see(self, state: State, frame: Frame, noise: Tensor) -> State:
         return state | {

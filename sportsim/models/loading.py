@@ -15,7 +15,7 @@ from sportsim.sim.drivers import Driver, Handover
 from sportsim.sim.policy import Policy
 
 ZOO = Path(str(files("sportsim.zoo")))
-RULES = {"velocity": Velocity, "still": Still}
+FIXED = {"velocity": Velocity, "still": Still}  # the baselines that have no weights
 
 
 def zoo_names() -> list[str]:
@@ -26,14 +26,17 @@ def zoo_names() -> list[str]:
 def load_policy(
     source: str | Path | Policy, *, sport: str = "basketball", into: Policy | None = None
 ) -> Policy:
-    """A policy by zoo name, baseline name or folder. A zoo name with no sport, like "linear", is `sport`'s.
+    """Load a policy. No code from its folder is run.
 
-    `into` is an instance of your own class, to receive the weights that were saved from one.
+    Args:
+        source: A zoo name, "velocity", "still", or a policy's folder. A policy is returned as it is.
+        sport: The sport of a zoo name that is given without one, such as "playmaker".
+        into: An instance of your own class, to receive the weights that were saved from one.
     """
     if isinstance(source, Policy):
         return source
-    if source in RULES:
-        return RULES[str(source)]()
+    if source in FIXED:
+        return FIXED[str(source)]()
     policy = read_policy(_folder(source, sport), into)
     policy.label = str(source)
     return policy
@@ -46,21 +49,35 @@ def _folder(source: str | Path, sport: str) -> Path:
     if isinstance(source, str) and f"{sport}/{source}" in shipped and not (folder / MANIFEST).exists():
         return ZOO / sport / source
     if not folder.exists():
-        raise SportsimError(f"no policy or folder {str(source)!r}; known: {', '.join([*RULES, *shipped])}")
+        raise SportsimError(f"no policy or folder {str(source)!r}; known: {', '.join([*FIXED, *shipped])}")
     return folder
 
 
+def load_weights(policy: Policy, name: str) -> None:
+    """Give `policy` the weights of a model of the same family and size, which may play another sport."""
+    assert policy.sport is not None
+    source = load_policy(name, sport=policy.sport.name)
+    ours, theirs = policy.state_dict(), source.state_dict()
+    for key in sorted(ours | theirs):
+        fits = key in ours and key in theirs and ours[key].shape == theirs[key].shape
+        if not fits and not key.endswith(".keeper"):  # only some sports have a `KeeperMark`
+            raise SportsimError(f"cannot start from {name}: it is another family or size ({key} differs)")
+    policy.load_state_dict(theirs, strict=False)
+    if source.sport == policy.sport:
+        policy.trained_on = source.trained_on  # its plays are no fair test of the new weights either
+
+
 def by_agent(drivers: Any) -> Mapping[str, Any]:
-    """One driver given alone is everyone's."""
+    """The drivers by agent or group. A single driver drives all agents."""
     return drivers if isinstance(drivers, Mapping) else {"all": drivers}
 
 
 def resolve_drivers(variants: Sequence[Mapping[str, Any]], sport: str) -> list[dict[str, Driver]]:
-    """Users' drivers with names loaded. A policy named twice, however spelled, drives its agents jointly."""
+    """Load the policies that drivers name. Each is loaded once, however spelled, and drives its agents jointly."""
     loaded: dict[str | Path, Policy] = {}
 
     def load(source: str | Path) -> Policy:
-        key = source if source in RULES else _folder(source, sport).resolve()
+        key = source if source in FIXED else _folder(source, sport).resolve()
         if key not in loaded:
             loaded[key] = load_policy(source, sport=sport)
         return loaded[key]
@@ -70,8 +87,7 @@ def resolve_drivers(variants: Sequence[Mapping[str, Any]], sport: str) -> list[d
             return Handover(driver.path, resolve(driver.then))
         if isinstance(driver, str | Path):
             return driver if driver == "replay" else load(driver)
-        return (
-            np.asarray(driver) if isinstance(driver, list | tuple) or hasattr(driver, "__array__") else driver
-        )
+        is_path = isinstance(driver, list | tuple) or hasattr(driver, "__array__")
+        return np.asarray(driver) if is_path else driver
 
     return [{name: resolve(driver) for name, driver in drivers.items()} for drivers in variants]

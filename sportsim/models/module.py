@@ -10,10 +10,17 @@ from sportsim.sports import Sport, get_sport
 
 
 class ModulePolicy(Policy):
-    """Wraps a module that maps the last (B, history, K, 2) positions to the next (B, K, 2) displacements.
+    """Makes a policy of a `torch.nn.Module`. For memory or any other kind of output, subclass `Policy`.
 
-    Both are in the sport's units. A Gaussian's width is learned around the output, which gives the trainer
-    a likelihood; rollouts draw from it if `sample` is set. For memory or any other output, subclass `Policy`.
+    The module's output is the mean of a Gaussian whose width is learned, which gives the trainer a likelihood.
+
+    Args:
+        module: Maps the last (B, history, K, 2) positions to the next (B, K, 2) displacements, both in the
+            sport's units.
+        history: How many frames the module reads, which is also the shortest burn-in.
+        sport: The sport that it plays, or its name.
+        hz: Its frames a second. The default is the sport's.
+        sample: Whether rollouts draw from the Gaussian. By default they take its mean.
     """
 
     sport: Sport
@@ -34,16 +41,12 @@ class ModulePolicy(Policy):
         self.log_std = nn.Parameter(torch.full((len(self.sport.agents), 1), -1.0))
 
     def start(self, given: Clip, driven: Tensor) -> State:
-        return {
-            "history": given.positions[:, :1].repeat(1, self.shortest_burn_in, 1, 1),
-            "present": given.present[:, 0],
-        }
+        history = given.positions[:, :1].repeat(1, self.shortest_burn_in, 1, 1)
+        return {"history": history, "present": given.present[:, 0]}
 
     def see(self, state: State, frame: Frame, noise: Tensor) -> State:
-        return {
-            "history": torch.cat([state["history"][:, 1:], frame.positions[:, None]], 1),
-            "present": frame.present,
-        }
+        history = torch.cat([state["history"][:, 1:], frame.positions[:, None]], 1)
+        return {"history": history, "present": frame.present}
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
         step = self._mean(state["history"])
@@ -51,14 +54,11 @@ class ModulePolicy(Policy):
 
     def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
         step = frame.positions - state["history"][:, -1]
-        return normal_log_prob(step, self._mean(state["history"]), self.log_std) * (
-            state["present"] & frame.present
-        )
+        counted = state["present"] & frame.present
+        return normal_log_prob(step, self._mean(state["history"]), self.log_std) * counted
 
     def _mean(self, history: Tensor) -> Tensor:
-        step = self.module(history)
-        if step.shape != history[:, -1].shape:
-            raise SportsimError(
-                f"{self.name} must return shape {tuple(history[:, -1].shape)}, not {tuple(step.shape)}"
-            )
+        step, shape = self.module(history), tuple(history[:, -1].shape)
+        if step.shape != shape:
+            raise SportsimError(f"{self.name} must return shape {shape}, not {tuple(step.shape)}")
         return step

@@ -3,9 +3,11 @@
 from typing import Literal
 
 import msgspec
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from sportsim.errors import SportsimError
 from sportsim.models.settings import Size
 from sportsim.sim.observations import PER_AGENT, Observer
 from sportsim.sim.policy import Clip, Frame, Policy, State
@@ -14,17 +16,8 @@ from sportsim.sim.steering import Steering, steer_size
 from sportsim.sports import Sport
 
 _SEEN = ("seen_positions", "seen_present", "seen_recent")
-_SHARED = (
-    "sport",
-    "hz",
-    "reads",
-    "drives",
-    "noise_size",
-    "sees_noise",
-    "shortest_burn_in",
-    "takes_goals",
-    "trained_on",
-)
+# What a fine-tuned policy can do is what its base can do, except give a likelihood.
+_INHERITED = "sport hz reads drives noise_size sees_noise shortest_burn_in takes_goals trained_on"
 
 
 class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,7 +26,7 @@ class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Surroundings(nn.Module):
-    """An observation with team-mates and opponents each in order of distance, which is far easier to learn from."""
+    """Features of an observation, with each team sorted by distance, which is far easier to learn from."""
 
     def __init__(self, team_size: int) -> None:
         super().__init__()
@@ -51,19 +44,13 @@ class Surroundings(nn.Module):
         order = (100 * group + torch.where(present > 0, distance, 50)).argsort(dim=-2, stable=True)
         target, kind = observations[..., count * PER_AGENT :][..., :5].split([2, 3], -1)
         away = torch.linalg.vector_norm(target, dim=-1, keepdim=True)
-        itself = [
-            own[..., :2],
-            5 * own[..., 2:4],
-            25 * (own[..., 2:4] - own[..., 4:6]),
-            target / (away + 0.1),
-            away,
-            kind,
-        ]
+        itself = [own[..., :2], 5 * own[..., 2:4], 25 * (own[..., 2:4] - own[..., 4:6])]
+        itself += [target / (away + 0.1), away, kind]
         return torch.cat([(torch.cat(near, -1) * present).take_along_dim(order, -2).flatten(-2), *itself], -1)
 
 
 class Head(nn.Module):
-    """A Gaussian over steers. It starts as the standard normal, which leaves the frozen policy as it is."""
+    """A Gaussian over the frozen policy's noise (see `Steering`). It starts as N(0, 1), which changes nothing."""
 
     def __init__(self, sport: Sport, steers: int, width: int) -> None:
         super().__init__()
@@ -80,7 +67,7 @@ class Head(nn.Module):
 
 
 class Steered(Policy):
-    """Agents of a group that has no head move as `base` moves them."""
+    """The frozen policy `base`, with a head for some groups of agents. The others move as `base` moves them."""
 
     sport: Sport
     hz: float
@@ -89,7 +76,7 @@ class Steered(Policy):
     def __init__(self, base: Policy, settings: HeadSettings) -> None:
         super().__init__()
         self.base, self.head_settings = base, settings
-        for name in _SHARED:
+        for name in _INHERITED.split():
             setattr(self, name, getattr(base, name))
         self._agents = {group: self.sport.select(group) for group in settings.groups}
         with torch.random.fork_rng(devices=[]):
@@ -104,6 +91,9 @@ class Steered(Policy):
     @property
     def samples(self) -> bool:
         return self.base.samples
+
+    def without_fine_tuning(self) -> Policy:
+        return self.base
 
     def start(self, given: Clip, driven: Tensor) -> State:
         nothing = Clip(given.positions[:, :1], torch.zeros_like(given.present[:, :1]))
@@ -129,6 +119,20 @@ class Steered(Policy):
 
     def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
         return self.base.diagnose(state, goals)
+
+
+def with_heads(start: Policy, groups: list[str]) -> tuple[Steered, Head | None]:
+    """`start` with a head for each of `groups` too, and the trained head that they already share, if any."""
+    earlier = dict(start.heads.items()) if isinstance(start, Steered) else {}
+    settings = msgspec.convert({"groups": sorted({*earlier, *groups})}, HeadSettings)
+    tuned = Steered(start.without_fine_tuning(), settings)
+    for group, head in earlier.items():
+        tuned.heads[group].load_state_dict(head.state_dict())
+    heads = [earlier.get(group) for group in groups]
+    if len({head and safetensors.torch.save(head.state_dict()) for head in heads}) > 1:
+        names = " and ".join(groups)
+        raise SportsimError(f"{start.name} steers {names} differently, so fine-tune one at a time")
+    return tuned, heads[0] if isinstance(heads[0], Head) else None
 
 
 def _seen(clip: Clip) -> State:

@@ -1,5 +1,6 @@
 """The interface between the simulator and every model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,7 +23,7 @@ def repeated(state: State, count: int) -> State:
 
 
 def blanked(positions: Tensor, present: Tensor) -> np.ndarray:
-    """(..., K, 2) positions as users get them, NaN where absent: the reverse of `Clip.of`."""
+    """(..., K, 2) positions with NaN where an agent is absent, as users get them. It reverses `Clip.of`."""
     return positions.masked_fill(~present[..., None], torch.nan).cpu().numpy()
 
 
@@ -32,8 +33,8 @@ class Frame:
 
     positions: Tensor  # (B, K, 2), zero where absent
     present: Tensor  # (B, K) bool
-    own: Tensor | None = None  # (B, K) bool: who got here by this policy's last proposal; None for nobody
-    all_own: bool = False  # whether everyone did, known without reading `own` from the device
+    own: Tensor | None = None  # (B, K) bool: whose last move this policy proposed; None for nobody
+    all_own: bool = False  # whether `own` is all true, known without waiting for the device
 
 
 @dataclass(frozen=True)
@@ -64,22 +65,23 @@ class Policy(nn.Module):
 
     The simulator calls `start`, then `see` for each given frame, then `propose` and `see` in turn. These
     are pure functions: memory goes in `State`, and chance comes from `noise`, a fresh (B, K, noise_size)
-    standard normal draw. So a scene never depends on its batch-mates, and one seed repeats everything.
+    standard normal draw. So no scene depends on the others in its batch, and a seed repeats everything.
     """
 
     sport: Sport | None = None  # None for any
     hz: float | None = None  # None for any
-    reads: tuple[str, ...] = ("all",)
-    drives: tuple[str, ...] = ("all",)
-    noise_size: int = 0
+    reads: tuple[str, ...] = ("all",)  # the agents and groups whose positions it uses
+    drives: tuple[str, ...] = ("all",)  # those that it can move
+    noise_size: int = 0  # random numbers that it takes for each agent and frame
     sees_noise: bool = True  # False promises that `see` ignores its noise, so samples can share a burn-in
     shortest_burn_in: int = 1
-    takes_goals: bool = False
+    takes_goals: bool = False  # whether `propose` heeds its `goals`
+    predicts_grid_actions: bool = False  # whether it has `likeliest_grid_actions`
     likelihood: Literal["exact", "bound"] | None = None  # what `log_prob` gives, if anything
     substeps: int = 1  # frames of a training clip to one simulator step
     hindsight: int = 0  # more frames at the end of a training clip, for labels; absent past the play's end
     training_progress: float = 1.0  # the share of the budget used, which the trainer sets for annealing
-    trained_on: Coverage | None = None
+    trained_on: Coverage | None = None  # the plays that evaluation must leave out
     label: str | None = None
 
     @property
@@ -111,8 +113,34 @@ class Policy(nn.Module):
         raise NotImplementedError
 
     def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
-        """Named (B, K, ...) views of what lay behind the proposal just made."""
+        """Named (B, K, ...) tensors that explain the last proposal, such as the goal that it chose."""
         return {}
+
+    def predictive_log_prob(self, state: State, agent: int, steps: Tensor, noise: Tensor) -> Tensor | None:
+        """(N,) the log-density of each of (N, 2) next displacements of `agent`, in a `state` of one scene.
+
+        For a model with a latent, which it averages over the (draws, K, noise_size) `noise`. Else None.
+        """
+        return None
+
+    def surprise(self, state: State, frame: Frame) -> Tensor | None:
+        """(B,) the KL of the latent's posterior after `frame` from its prior. None with no latent."""
+        return None
+
+    def likeliest_grid_actions(self, clip: Clip, agents: Sequence[int]) -> dict[str, Tensor]:
+        """Its guesses at Zheng et al.'s labels (`games.basketball.grid_labels`), after each frame of a clip.
+
+        "micro" is (B, T, N, 4, 2) actions. It may add "macro", (B, T, N) boxes, and "attention", (B, T, N, 2).
+        """
+        raise NotImplementedError
+
+    def with_sampling(self, sampled: bool) -> Policy | None:
+        """A copy that draws its moves or takes the most probable, with the same weights. None if it cannot."""
+        return None
+
+    def without_fine_tuning(self) -> Policy:
+        """The imitation policy that this one was fine-tuned from, or itself if it was not."""
+        return self
 
     def burn_in(self, given: Clip, driven: Tensor, noise: Tensor) -> State:
         """The memory after the given frames. `noise` is (B, T, K, noise_size)."""

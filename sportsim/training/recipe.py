@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from sportsim._util.toml_files import Count, read_toml
+from sportsim._util.toml_files import Count, Share, read_toml
 from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings
@@ -16,7 +16,6 @@ from sportsim.models.loading import ZOO
 RECIPE = "recipe.toml"
 type Positive = Annotated[float, msgspec.Meta(gt=0)]
 type Spread = Annotated[float, msgspec.Meta(ge=0, le=180)]
-type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,10 +8,10 @@ from torch.nn.functional import max_pool2d
 
 from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
+from sportsim.games.basketball.grids import cell_of, likeliest_action
 from sportsim.models.families import build
-from sportsim.models.hpn import HpnSettings
-from sportsim.models.hpn.grids import cell_of, likeliest_action
 from sportsim.models.hpn.occupancy import VIEWS
+from sportsim.models.hpn.settings import HpnSettings
 from sportsim.sim.policy import Clip
 from sportsim.sim.rollout import Rollout, rollout_blocks
 from sportsim.sports import BASKETBALL
@@ -68,8 +68,8 @@ def dense_view(view, positions, present, agent):
 
 def test_sparse_views_equal_the_dense_image_pooled(clip):
     network, agents, clip = small().network, [0, 2, 7], clip[2:3]
-    sight, _ = network.look(network.blank(torch.tensor([agents] * 2)), clip)
-    for view, tower, sparse in zip(VIEWS, network.micro_trunk.towers, sight.views, strict=True):
+    inputs, _ = network.observe(network.initial_state(torch.tensor([agents] * 2)), clip)
+    for view, tower, sparse in zip(VIEWS, network.micro_trunk.towers, inputs.views, strict=True):
         pairs = itertools.product(range(2), agents)
         dense = torch.stack([dense_view(view, clip.positions[b, 0], clip.present[b, 0], k) for b, k in pairs])
         assert torch.equal(sparse, dense)

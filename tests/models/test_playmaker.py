@@ -47,8 +47,8 @@ def test_a_mixture_has_the_density_and_moments_of_its_gaussians(seed):
 @torch.no_grad()
 def test_stepping_reads_what_the_training_pass_does(policy, clip):
     hidden, blind = torch.zeros(1, 11, policy.settings.width), torch.zeros(1, 10, dtype=torch.bool)
-    whole, _ = policy.network.read(padded(clip), hidden, blind)
-    torch.testing.assert_close(after(policy, clip)["view"], whole.view[:, -1], rtol=0, atol=1e-3)
+    whole, _ = policy.network.encode(padded(clip), hidden, blind)
+    torch.testing.assert_close(after(policy, clip)["embedding"], whole.embedding[:, -1], rtol=0, atol=1e-3)
 
 
 @torch.no_grad()

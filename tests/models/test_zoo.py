@@ -10,7 +10,6 @@ from scripted_soccer import soccer_plays, soccer_replays
 
 import sportsim
 from sportsim import Policy, Replays
-from sportsim.models.hpn import HpnPolicy
 from sportsim.models.loading import ZOO, zoo_names
 from sportsim.sim.policy import Clip
 from sportsim.sports import SOCCER
@@ -67,7 +66,7 @@ def test_the_future_is_never_seen(scripted, policy, drivers, changed, after):
 @torch.no_grad()
 def test_stepping_agrees_with_the_training_pass(scripted, policy):
     clip, noise = clip_and_noise(scripted, policy)
-    if isinstance(policy, HpnPolicy):
+    if policy.predicts_grid_actions:
         stepped = policy.diagnose(Policy.burn_in(policy, clip, clip.present[:, 0], noise))["micro"]
         torch.testing.assert_close(
             stepped, policy.predict(clip, range(11))["micro"][:, -1], rtol=0, atol=1e-4

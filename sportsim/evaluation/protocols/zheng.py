@@ -15,7 +15,7 @@ from sportsim.evaluation.report import figures
 from sportsim.evaluation.results import Column, Picture, Table
 from sportsim.evaluation.statistics import beyond_lines
 from sportsim.evaluation.tally import Estimate
-from sportsim.models.hpn.grids import LOOK_AHEAD
+from sportsim.games.basketball.grids import LOOK_AHEAD
 from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy

@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from sportsim.evaluation.motion import REAL, Motions
 from sportsim.evaluation.report.canvas import COLOURS, field, panels, tracks, wrapped
 from sportsim.evaluation.surprise import BallMaps
-from sportsim.models.hpn.grids import BOX, CELL, REACH
+from sportsim.games.basketball.grids import BOX, CELL, REACH
 from sportsim.sim.rollout import Rollout
 from sportsim.sports import Sport
 

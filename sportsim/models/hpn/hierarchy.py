@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from sportsim.models.hpn.grids import LOOK_AHEAD, box_of, cell_of
-from sportsim.models.hpn.networks import Attention, Concatenation, GoalHead, Heads, StackedHeads, Trunk
+from sportsim.games.basketball.grids import LOOK_AHEAD, box_of, cell_of
+from sportsim.models.hpn.networks import Attention, Concatenation, ConvTrunk, GoalHead, Heads, StackedHeads
 from sportsim.models.hpn.occupancy import VIEWS, channels_of, motion_features, place_features, pooled
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.sim.policy import Clip, State
@@ -16,7 +16,7 @@ UNPINNED = -1
 
 
 @dataclass(frozen=True)
-class Sight:
+class Inputs:
     """The networks' inputs."""
 
     views: list[Tensor]  # each (B * T * N, 4, x, y)
@@ -38,28 +38,25 @@ class Hierarchy(nn.Module):
         self.settings, self.sport, width = settings, sport, settings.width
         self.register_buffer("types", torch.from_numpy(sport.types), persistent=False)
         nobody = Clip.of(torch.zeros(1, 1, len(sport.agents), 2))
-        features = self.look(self.blank(torch.zeros(1, 1).long()), nobody)[0].features.shape[-1]
-        self.micro_trunk = Trunk(settings, features)
+        features = self.observe(self.initial_state(torch.zeros(1, 1).long()), nobody)[0].features.shape[-1]
+        self.micro_trunk = ConvTrunk(settings, features)
         self.micro_heads = StackedHeads(width) if settings.variant == "stack" else Heads(width, LOOK_AHEAD)
         if settings.hierarchical:
-            self.macro_trunk, self.macro_head = Trunk(settings, features), GoalHead(width, sport)
+            self.macro_trunk, self.macro_head = ConvTrunk(settings, features), GoalHead(width, sport)
             self.synthesis = Concatenation(width) if settings.variant == "cc" else Attention(width)
 
-    def blank(self, agents: Tensor) -> State:
+    def initial_state(self, agents: Tensor) -> State:
         """The memory of (B, N) agents before any frame."""
         memory = torch.zeros(*agents.shape, self.settings.width, device=agents.device)
         cell = agents.new_zeros(*agents.shape, 2)
         state = {"agents": agents, "cell": cell, "step": cell, "present": torch.zeros_like(agents).bool()}
         return state | {"micro_memory": memory, "macro_memory": memory}
 
-    def look(self, state: State, clip: Clip) -> tuple[Sight, State]:
-        """The inputs for the frames that follow `state`. Nothing finer than a cell gets past here."""
+    def observe(self, state: State, clip: Clip) -> tuple[Inputs, State]:
+        """The inputs for the frames that follow `state`. Positions are rounded to cells first."""
         agents, tracks = state["agents"], of_agents(clip, state["agents"])
-        cells, own, channels = (
-            cell_of(clip.positions),
-            cell_of(tracks.positions),
-            channels_of(self.types, agents),
-        )
+        cells, own = cell_of(clip.positions), cell_of(tracks.positions)
+        channels = channels_of(self.types, agents)
         views = [pooled(view, cells, clip.present, own, channels) for view in VIEWS]
         features = place_features(own, self.types[agents], self.sport)
         if self.settings.recurrent:
@@ -68,30 +65,30 @@ class Hierarchy(nn.Module):
             change = step.diff(dim=1, prepend=state["step"][:, None])
             features = torch.cat([features, motion_features(step, change)], -1)
             state = state | {"cell": own[:, -1], "step": step[:, -1], "present": tracks.present[:, -1]}
-        return Sight(views, features, box_of(own, self.sport)), state
+        return Inputs(views, features, box_of(own, self.sport)), state
 
-    def raw_micro(self, state: State, sight: Sight) -> tuple[Tensor, Tensor]:
+    def raw_micro(self, state: State, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """(B, T, N, 4, 2, 17) log P_raw, and the memory after it."""
-        x, memory = self.micro_trunk(sight.views, sight.features, state["micro_memory"])
+        x, memory = self.micro_trunk(inputs.views, inputs.features, state["micro_memory"])
         return self.micro_heads(x), memory
 
-    def macro(self, state: State, sight: Sight) -> tuple[Tensor, Tensor]:
+    def macro(self, state: State, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """(B, T, N, boxes) log P_macro, and the memory after it."""
-        x, memory = self.macro_trunk(sight.views, sight.features, state["macro_memory"])
-        return self.macro_head(x, sight.box), memory
+        x, memory = self.macro_trunk(inputs.views, inputs.features, state["macro_memory"])
+        return self.macro_head(x, inputs.box), memory
 
     def read(self, state: State, clip: Clip) -> tuple[dict[str, Tensor], State]:
         """The two planners' (B, T, N, ...) plans after each frame, and the memory after the last."""
-        sight, state = self.look(state, clip)
-        raw, micro_memory = self.raw_micro(state, sight)
+        inputs, state = self.observe(state, clip)
+        raw, micro_memory = self.raw_micro(state, inputs)
         if not self.settings.hierarchical:
             return {"raw_micro": raw}, state | {"micro_memory": micro_memory}
-        macro, macro_memory = self.macro(state, sight)
-        plans = {"raw_micro": raw, "macro": macro, "box": sight.box}
+        macro, macro_memory = self.macro(state, inputs)
+        plans = {"raw_micro": raw, "macro": macro, "box": inputs.box}
         return plans, state | {"micro_memory": micro_memory, "macro_memory": macro_memory}
 
     def combine(self, plans: dict[str, Tensor], pinned: Tensor | None = None) -> dict[str, Tensor]:
-        """Eq. 3, in logs but for "macro". `pinned` is a box for each agent, or UNPINNED."""
+        """Eq. 3. Every output but "macro" is in logs. `pinned` is a box for each agent, or UNPINNED."""
         raw = plans["raw_micro"]
         if not self.settings.hierarchical:
             return {"micro": raw}
@@ -101,6 +98,5 @@ class Hierarchy(nn.Module):
             goal = torch.where(
                 pinned == UNPINNED, goal, pinned == torch.arange(goal.shape[-1], device=raw.device)
             )
-        return {"raw_micro": raw, "macro": goal} | self.synthesis(
-            raw, self.macro_head.recentred(goal, plans["box"])
-        )
+        relative_goal = self.macro_head.recentred(goal, plans["box"])
+        return {"raw_micro": raw, "macro": goal} | self.synthesis(raw, relative_goal)

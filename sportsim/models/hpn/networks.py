@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from sportsim.models.hpn.grids import ACTIONS, LOOK_AHEAD, REACH, box_counts
+from sportsim.games.basketball.grids import ACTIONS, LOOK_AHEAD, REACH, box_counts
 from sportsim.models.hpn.occupancy import CHANNELS, VIEWS
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.models.layers import run_gru
@@ -18,7 +18,7 @@ _GOAL_RADIUS = 6  # boxes; a farther goal counts as this far along that axis
 _OFFSETS = (2 * _GOAL_RADIUS + 1) ** 2
 
 
-class Trunk(nn.Module):
+class ConvTrunk(nn.Module):
     """Convolutions over each view, then a GRU unless the variant has no memory."""
 
     def __init__(self, settings: HpnSettings, features: int) -> None:
@@ -50,8 +50,8 @@ def _convolution(inputs: int, outputs: int, size: int) -> list[nn.Module]:
 class Heads(nn.Module):
     """(..., count, 2, 17) distributions over actions.
 
-    Each action has a free score, on top of a bell curve: that orders the fast actions, which are too rare
-    to learn one by one, and keeps a sampled player from jumping.
+    Each action's logit is a learned score plus a quadratic penalty on its distance from a learned centre. Fast
+    actions are too rare to learn one by one, and without the penalty a sampled player would sometimes jump.
     """
 
     def __init__(self, inputs: int, count: int, sharpness: float = 0.0) -> None:
@@ -60,9 +60,8 @@ class Heads(nn.Module):
         self.linear = nn.Linear(inputs, count * 2 * (ACTIONS + 2))
 
     def forward(self, x: Tensor) -> Tensor:
-        free, centre, sharpness = (
-            self.linear(x).unflatten(-1, (-1, 2, ACTIONS + 2)).split([ACTIONS, 1, 1], -1)
-        )
+        outputs = self.linear(x).unflatten(-1, (-1, 2, ACTIONS + 2))
+        free, centre, sharpness = outputs.split([ACTIONS, 1, 1], -1)
         away = torch.arange(-REACH, REACH + 1, device=x.device) - centre
         return (free - nn.functional.softplus(sharpness + self.sharpness) * away.square()).log_softmax(-1)
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from sportsim.models.hpn.grids import CELL, LOOK_AHEAD, REACH
+from sportsim.games.basketball.grids import CELL, LOOK_AHEAD, REACH
 from sportsim.sports import BALL, DEFENSE, GROUPS, Sport
 
 CHANNELS = 4
@@ -16,7 +16,7 @@ _FINE_RADIUS = 4  # cells
 
 
 @dataclass(frozen=True)
-class View:
+class PooledView:
     """A crop of the image, max-pooled."""
 
     pool: int  # cells to a side of one pixel
@@ -24,7 +24,7 @@ class View:
     centred: bool  # on the agent; else it starts at the court's corner
 
 
-VIEWS = (View(8, (8, 8), True), View(24, (8, 8), True), View(25, (16, 8), False))
+VIEWS = (PooledView(8, (8, 8), True), PooledView(24, (8, 8), True), PooledView(25, (16, 8), False))
 
 
 def channels_of(types: Tensor, agents: Tensor) -> Tensor:
@@ -34,7 +34,7 @@ def channels_of(types: Tensor, agents: Tensor) -> Tensor:
     return channels.masked_fill(types == BALL, BALL_CHANNEL).scatter(-1, agents[..., None], SELF)
 
 
-def pooled(view: View, cells: Tensor, present: Tensor, own: Tensor, channels: Tensor) -> Tensor:
+def pooled(view: PooledView, cells: Tensor, present: Tensor, own: Tensor, channels: Tensor) -> Tensor:
     """(B * T * N, 4, x, y) a view, from everyone's (B, T, K, 2) cells and the agents' own (B, T, N, 2)."""
     nx, ny = view.shape
     if view.centred:

@@ -7,16 +7,8 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from sportsim.models.hpn.grids import (
-    CELL,
-    LOOK_AHEAD,
-    REACH,
-    action_grid,
-    box_centre,
-    box_counts,
-    box_of,
-    cell_of,
-)
+from sportsim.games.basketball import grids
+from sportsim.games.basketball.grids import CELL, LOOK_AHEAD, REACH
 from sportsim.models.hpn.hierarchy import UNPINNED, Hierarchy
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.models.hpn.stages import learners, stage_loss
@@ -27,12 +19,13 @@ from sportsim.sports import Sport
 class HpnPolicy(Policy):
     """Zheng et al. (2016): each driven agent takes four micro-actions a step, steered by a macro goal.
 
-    The state has a slot for each driven agent: N, the most in any scene, and not K.
+    To save work, the state holds only the driven agents: N a scene, the most that any scene drives.
     """
 
     sport: Sport
     hz: float
     sees_noise = False
+    predicts_grid_actions = True
     substeps = LOOK_AHEAD
     noise_size = 2 * LOOK_AHEAD
 
@@ -48,7 +41,6 @@ class HpnPolicy(Policy):
         return self.settings.sampled
 
     def with_sampling(self, sampled: bool) -> HpnPolicy:
-        """A copy with the same weights that draws its actions, or takes the most probable."""
         twin = copy.copy(self)
         twin.settings = msgspec.structs.replace(self.settings, sampled=sampled)
         return twin
@@ -56,7 +48,7 @@ class HpnPolicy(Policy):
     def start(self, given: Clip, driven: Tensor) -> State:
         slots = max(1, int(driven.sum(1).max()))
         agents = (~driven).byte().argsort(dim=1, stable=True)[:, :slots]
-        return self.network.blank(agents) | {"driven": driven}
+        return self.network.initial_state(agents) | {"driven": driven}
 
     def see(self, state: State, frame: Frame, noise: Tensor) -> State:
         return self._after(state, Clip(frame.positions[:, None], frame.present[:, None]))
@@ -75,8 +67,8 @@ class HpnPolicy(Policy):
 
     def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
         """What `predict` gives, as (B, K, ...); zero for agents that are not driven."""
-        shown = self._shown(self._decide(state, goals))
-        return {name: _by_agent(value, state) for name, value in shown.items()}
+        outputs = self._as_grids(self._decide(state, goals))
+        return {name: _by_agent(value, state) for name, value in outputs.items()}
 
     def predict(self, clip: Clip, agents: Sequence[int] | Tensor) -> dict[str, Tensor]:
         """The distributions after each frame of a clip at the policy's rate, for (N,) or (B, N) agents.
@@ -86,8 +78,17 @@ class HpnPolicy(Policy):
         the boxes, and "macro_goal" (2,) is the centre of the likeliest, in ft.
         """
         chosen = torch.as_tensor(agents, device=clip.present.device).expand(len(clip.present), -1)
-        plans, _ = self.network.read(self.network.blank(chosen), clip)
-        return self._shown(self.network.combine(plans))
+        plans, _ = self.network.read(self.network.initial_state(chosen), clip)
+        return self._as_grids(self.network.combine(plans))
+
+    def likeliest_grid_actions(self, clip: Clip, agents: Sequence[int]) -> dict[str, Tensor]:
+        outputs = self.predict(clip, agents)
+        likeliest = {"micro": grids.likeliest_action(outputs["micro"])}
+        if "macro" in outputs:
+            likeliest["macro"] = outputs["macro"].flatten(-2).argmax(-1)
+        if self.settings.variant == "aux":  # no other variant trains its attention on the labels
+            likeliest["attention"] = grids.likeliest_action(outputs["attention"])
+        return likeliest
 
     def stage_modules(self, stage: str) -> list[nn.Module]:
         return learners(self.network).get(stage) or super().stage_modules(stage)
@@ -103,15 +104,15 @@ class HpnPolicy(Policy):
         if goals is None:
             return self.network.combine(state)
         goals = _in_slots(goals, state)
-        boxes = box_of(cell_of(goals.nan_to_num()), self.sport)
+        boxes = grids.box_of(grids.cell_of(goals.nan_to_num()), self.sport)
         return self.network.combine(state, boxes.masked_fill(goals.isnan().any(-1), UNPINNED))
 
-    def _shown(self, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        shown = {name: action_grid(value) for name, value in outputs.items() if name != "macro"}
+    def _as_grids(self, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        found = {name: grids.action_grid(value) for name, value in outputs.items() if name != "macro"}
         if "macro" in outputs:
-            shown["macro"] = outputs["macro"].unflatten(-1, box_counts(self.sport))
-            shown["macro_goal"] = box_centre(outputs["macro"].argmax(-1), self.sport)
-        return shown
+            found["macro"] = outputs["macro"].unflatten(-1, grids.box_counts(self.sport))
+            found["macro_goal"] = grids.box_centre(outputs["macro"].argmax(-1), self.sport)
+        return found
 
 
 def _in_slots(values: Tensor, state: State) -> Tensor:

@@ -1,4 +1,4 @@
-"""The ball: first whom it is with or going to (its intent), then its move towards him.
+"""The ball's heads: one chooses who has it or is about to get it (its intent), the other moves it towards him.
 
 An intent is an agent's index. Index 0, the ball's own, means the hoop. An intent lasts from step to step, so
 a pass that is thrown arrives.
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from sportsim.models.playmaker import mixture
-from sportsim.models.playmaker.features import Motion, norm, squashed
+from sportsim.models.playmaker.features import Kinematics, norm, squashed
 
 HOOP = 0
 NEVER = -30.0  # a log-probability
@@ -21,13 +21,13 @@ class IntentHead(nn.Module):
         super().__init__()
         self.scores = nn.Sequential(nn.Linear(width, width // 2), nn.SiLU(), nn.Linear(width // 2, 3))
 
-    def forward(self, view: Tensor, open_: Tensor, last: Tensor) -> tuple[Tensor, Tensor]:
-        """(..., K) log-probabilities of the next intent: following the (...) `last` one, and on its own.
+    def forward(self, embedding: Tensor, open_: Tensor, last: Tensor) -> tuple[Tensor, Tensor]:
+        """(..., K) log-probabilities of the next intent: given the (...) `last` one, and without it.
 
         The second is for when the last intent is unknown, or the ball is hidden.
         Only the intents that are `open_` (..., K) can be taken.
         """
-        switch, appeal, holding = self.scores(view).unbind(-1)
+        switch, appeal, holding = self.scores(embedding).unbind(-1)
         same = _is(last, open_)
         switch = torch.where(open_, switch - 2, -NEVER).gather(-1, last[..., None])
         other = appeal.masked_fill(same | ~open_, 2 * NEVER).log_softmax(-1)
@@ -36,7 +36,7 @@ class IntentHead(nn.Module):
 
 
 def following(holding: Tensor, last: Tensor) -> Tensor:
-    """(..., K) a next intent that follows the belief of who has the ball, without flickering."""
+    """(..., K) log-probabilities of the next intent: the likely holder, with a bias to `last` against flicker."""
     return (_SHARPNESS * holding + _STICKINESS * _is(last, holding)).log_softmax(-1)
 
 
@@ -61,30 +61,36 @@ class FlightHead(nn.Module):
             nn.Linear(width, outputs),
         )
 
-    def forward(self, view: Tensor, motion: Motion, intents: Tensor, fresh: Tensor, step: Tensor) -> Tensor:
+    def forward(
+        self, embedding: Tensor, now: Kinematics, intents: Tensor, fresh: Tensor, step: Tensor
+    ) -> Tensor:
         """(..., N) the log-density of the ball's (..., 2) step, in typical steps, under each of N intents.
 
         An intent is `fresh` (..., N) at the step where it replaces another.
         """
-        parameters, axis = self._mixture(view, motion, intents, fresh)
+        parameters, axis = self._mixture(embedding, now, intents, fresh)
         return mixture.log_prob(parameters, _onto(step[..., None, :], axis))
 
-    def sample(self, view: Tensor, motion: Motion, intent: Tensor, fresh: Tensor, noise: Tensor) -> Tensor:
+    def sample(
+        self, embedding: Tensor, now: Kinematics, intent: Tensor, fresh: Tensor, noise: Tensor
+    ) -> Tensor:
         """(..., 2) a step under the (...) intent."""
-        parameters, axis = self._mixture(view, motion, intent[..., None], fresh[..., None])
+        parameters, axis = self._mixture(embedding, now, intent[..., None], fresh[..., None])
         back = torch.stack([axis[..., 0], -axis[..., 1]], -1)
         return _onto(mixture.sample(parameters, noise[..., None, :]), back)[..., 0, :]
 
-    def _mixture(self, view: Tensor, motion: Motion, intents: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
+    def _mixture(
+        self, embedding: Tensor, now: Kinematics, intents: Tensor, fresh: Tensor
+    ) -> tuple[Tensor, Tensor]:
         def target(values: Tensor) -> Tensor:
             return values.take_along_dim(intents[..., None], -2)
 
         shot = (intents == HOOP)[..., None]
-        way = torch.where(shot, self.hoop, target(motion.position)) - motion.position[..., :1, :] + 1e-4
+        way = torch.where(shot, self.hoop, target(now.position)) - now.position[..., :1, :] + 1e-4
         distance = norm(way)
         axis = way / distance
-        ball = [motion.step[..., :1, :].expand_as(way), 0.2 * motion.changes[..., :1, :2].expand_as(way)]
-        vectors = torch.stack([*ball, target(motion.step) * ~shot, 4 * squashed(way, 1.5)], -2)
+        ball = [now.step[..., :1, :].expand_as(way), 0.2 * now.changes[..., :1, :2].expand_as(way)]
+        vectors = torch.stack([*ball, target(now.step) * ~shot, 4 * squashed(way, 1.5)], -2)
         vectors = 12 * squashed(_onto(vectors, axis[..., None, :]), 12)
         geometry = [
             torch.asinh(2 * vectors).flatten(-2),
@@ -98,7 +104,8 @@ class FlightHead(nn.Module):
             torch.asinh(2 * (vectors[..., 0, :] - vectors[..., 2, :])),
             torch.asinh(norm(vectors[..., 0, :])),
         ]
-        inputs = torch.cat([target(view), view[..., :1, :].expand(*intents.shape, -1), *geometry], -1)
+        ball_embedding = embedding[..., :1, :].expand(*intents.shape, -1)
+        inputs = torch.cat([target(embedding), ball_embedding, *geometry], -1)
         out = self.mlp(inputs).unflatten(-1, (-1, mixture.PARAMETERS + _VECTORS))
         # A mean is mostly a blend of those vectors: carry on, keep up with the holder, close on the target.
         mean = out[..., 1:3] + 0.5 * vectors[..., :1, :] + 0.5 * out[..., mixture.PARAMETERS :] @ vectors

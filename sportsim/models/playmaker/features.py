@@ -1,6 +1,6 @@
-"""What Playmaker's network reads of the last few frames. Every input is bounded, whatever an agent does.
+"""Playmaker's input features, from the last few frames. Every input is bounded, whatever an agent does.
 
-A reach here is the sport's times the model's `scale`, and the hoop stands for the goal too.
+Lengths are in units of `sport.reach` times the model's `scale`. "Hoop" means the target in any sport.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from sportsim.models.layers import typical_step
 from sportsim.sim.policy import Clip
 from sportsim.sports import GROUPS, Sport
 
-MEMORY = 3  # frames before the present that are read
+HISTORY = 3  # frames before the present that are read
 FEATURES = 30
 PAIR_FEATURES = 6
 TYPICAL_CHANGE = 0.2  # of a player's displacement from one frame to the next, as a share of a typical one
@@ -23,7 +23,7 @@ _SPRINT = 3.4  # in typical steps
 
 
 @dataclass(frozen=True)
-class Motion:
+class Kinematics:
     """Each is (..., K, n). Positions are in the sport's reach, and displacements in typical steps."""
 
     position: Tensor  # 2
@@ -58,36 +58,34 @@ class FeatureExtractor(nn.Module):
         self.register_buffer("hoop", torch.tensor(sport.target) / self.reach, persistent=False)
         self.register_buffer("types", torch.eye(len(GROUPS))[sport.types], persistent=False)
 
-    def motion(self, clip: Clip) -> Motion:
-        """(B, T, K, n) for the last T of a clip's MEMORY + T frames."""
+    def kinematics(self, clip: Clip) -> Kinematics:
+        """(B, T, K, n) for the last T of a clip's HISTORY + T frames."""
         moving = (clip.present[:, 1:] & clip.present[:, :-1])[..., None]
         step = clip.positions.diff(dim=1) * moving / self.unit
         change = step.diff(dim=1) * (moving[:, 1:] & moving[:, :-1]) / TYPICAL_CHANGE
-        position = clip.positions[:, MEMORY:] / self.reach
+        position = clip.positions[:, HISTORY:] / self.reach
         outside = torch.maximum(-position, position - self.size).amax(-1, keepdim=True)
-        in_play = clip.present[:, MEMORY:, :, None] & (outside < _OUT_OF_PLAY)
-        return Motion(
-            position, step[:, MEMORY - 1 :], torch.cat([change[:, 1:], change[:, :-1]], -1), in_play
-        )
+        in_play = clip.present[:, HISTORY:, :, None] & (outside < _OUT_OF_PLAY)
+        changes = torch.cat([change[:, 1:], change[:, :-1]], -1)
+        return Kinematics(position, step[:, HISTORY - 1 :], changes, in_play)
 
-    def restraint(self, motion: Motion) -> Tensor:
+    def restraint(self, kinematics: Kinematics) -> Tensor:
         """(..., K, 2) a change of step that turns a player back from the lines, and slows him past a sprint.
 
-        Real play has too little of either to learn from. It is zero anywhere else.
+        Real play has too few examples of either to learn from. Inside the lines and below a sprint it is zero.
         """
-        ahead = motion.position + motion.step * (_LOOK_AHEAD * self.hz * self.unit / self.reach)
-        beyond = (
-            (ahead - torch.minimum(ahead.clamp(min=-_MARGIN), self.size + _MARGIN)) * self.reach / self.unit
-        )
-        excess = motion.step * (1 - _SPRINT / norm(motion.step)).clamp(min=0)
+        ahead = kinematics.position + kinematics.step * (_LOOK_AHEAD * self.hz * self.unit / self.reach)
+        inside = torch.minimum(ahead.clamp(min=-_MARGIN), self.size + _MARGIN)
+        beyond = (ahead - inside) * self.reach / self.unit
+        excess = kinematics.step * (1 - _SPRINT / norm(kinematics.step)).clamp(min=0)
         return -(_SPRING / self.hz**2 * beyond.clamp(-8, 8) + _BRAKE / self.hz * excess)
 
-    def forward(self, motion: Motion, visible: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, kinematics: Kinematics, visible: Tensor) -> tuple[Tensor, Tensor]:
         """(..., K, FEATURES) for each agent, and (..., K, K, PAIR_FEATURES) for each agent about each other.
 
-        Nothing is read of a ball that is not `visible` (..., K, 1), not even by the ball itself.
+        When the ball is not `visible` (..., K, 1), every feature that depends on it is zero, its own included.
         """
-        position, step = motion.position, 3 * squashed(motion.step, 3)
+        position, step = kinematics.position, 3 * squashed(kinematics.step, 3)
         to_hoop, to_ball = self.hoop - position, position[..., :1, :] - position
         ball_visible = visible[..., :1, :]
         own = [
@@ -98,13 +96,13 @@ class FeatureExtractor(nn.Module):
             torch.log1p(norm(to_hoop)) - 2,
             step,
             norm(step) - 1,
-            torch.asinh(motion.changes).clamp(-4, 4),
+            torch.asinh(kinematics.changes).clamp(-4, 4),
         ]
         ball = [
             squashed(to_ball, 1),
             2 * squashed(to_ball, 8),
             2 * torch.exp(-norm(to_ball)),
-            2 * squashed(motion.step[..., :1, :] - motion.step, 4),
+            2 * squashed(kinematics.step[..., :1, :] - kinematics.step, 4),
             squashed(to_ball, 0.3) * torch.exp(-norm(to_ball)) * 2,
             torch.ones_like(to_ball[..., :1]),
         ]

@@ -1,4 +1,4 @@
-"""Where each player will be some seconds on. Nothing samples this: learning it makes the trunk look ahead."""
+"""An auxiliary head that predicts each player's position some seconds on, so the trunk learns to look ahead."""
 
 from torch import Tensor, nn
 
@@ -19,8 +19,10 @@ class HorizonHead(nn.Module):
         self.register_buffer("frames", Tensor(self.ahead)[:, None], persistent=False)
         self.register_buffer("carried", self.frames.clamp(max=_CARRY_SECONDS * hz), persistent=False)
 
-    def forward(self, view: Tensor, step: Tensor, ways: Tensor) -> Tensor:
+    def forward(self, embedding: Tensor, step: Tensor, ways: Tensor) -> Tensor:
         """(..., H) the log-density of the (..., H, 2) displacements over each horizon, in typical steps."""
         # Relative to carrying on for a moment, and in units that make each horizon's spread about 1.
         rest = (ways - self.carried * step[..., None, :]) / (0.12 * self.frames**1.4)
-        return mixture.log_prob(self.out(view).unflatten(-1, (-1, _COMPONENTS, mixture.PARAMETERS)), rest)
+        return mixture.log_prob(
+            self.out(embedding).unflatten(-1, (-1, _COMPONENTS, mixture.PARAMETERS)), rest
+        )

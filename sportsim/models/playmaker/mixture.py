@@ -10,21 +10,16 @@ _LOG_SCALE_RANGE = (-4.5, 3.0)
 
 
 def _parts(mixture: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    return (
-        mixture[..., 0].log_softmax(-1),
-        mixture[..., 1:3],
-        mixture[..., 3:5].clamp(*_LOG_SCALE_RANGE),
-        mixture[..., 5],
-    )
+    log_scale = mixture[..., 3:5].clamp(*_LOG_SCALE_RANGE)
+    return mixture[..., 0].log_softmax(-1), mixture[..., 1:3], log_scale, mixture[..., 5]
 
 
 def log_prob(mixture: Tensor, point: Tensor) -> Tensor:
     """(...) the log-density of (..., 2) points under (..., M, PARAMETERS) mixtures."""
     log_weight, mean, log_scale, shear = _parts(mixture)
     x, y = ((point[..., None, :] - mean) * torch.exp(-log_scale)).unbind(-1)
-    return (log_weight - 0.5 * (x.square() + (y - shear * x).square()) - log_scale.sum(-1)).logsumexp(
-        -1
-    ) - math.log(math.tau)
+    components = log_weight - 0.5 * (x.square() + (y - shear * x).square()) - log_scale.sum(-1)
+    return components.logsumexp(-1) - math.log(math.tau)
 
 
 def sample(mixture: Tensor, noise: Tensor) -> Tensor:

@@ -1,11 +1,11 @@
-"""What Playmaker is trained to do."""
+"""Playmaker's training loss."""
 
 import torch
 from torch import Tensor
 
 from sportsim.models.playmaker import mixture
 from sportsim.models.playmaker.ball import HOOP
-from sportsim.models.playmaker.features import MEMORY
+from sportsim.models.playmaker.features import HISTORY
 from sportsim.models.playmaker.labels import intent_labels
 from sportsim.models.playmaker.network import Network
 from sportsim.sim.ball import NOBODY, BallReader
@@ -13,75 +13,62 @@ from sportsim.sim.policy import Clip
 
 GOAL_SECONDS = (0.8, 2.9)  # a goal is where the player really was, this much later
 _DROPPED_SHARE = 0.1  # of clips that lose a player, so that the rest learn to play on without him
-_BALL_WEIGHT, _INTENT_WEIGHT, _HOLDING_WEIGHT = 0.3, 0.5, 0.4
+_WEIGHTS = {"players": 1, "ball": 0.3, "intent": 0.5, "holding": 0.4}  # of the terms of the loss
 
 
 def padded(clip: Clip) -> Clip:
-    """The clip after MEMORY frames in which nobody is present."""
-    return Clip(
-        *(
-            torch.cat([torch.zeros_like(v[:, :1]).repeat_interleave(MEMORY, 1), v], 1)
-            for v in vars(clip).values()
-        )
-    )
+    """The clip after HISTORY frames in which nobody is present."""
+    values = vars(clip).values()
+    return Clip(*(torch.cat([v.new_zeros(len(v), HISTORY, *v.shape[2:]), v], 1) for v in values))
 
 
 def losses(network: Network, reader: BallReader, clip: Clip, given: int, noise: Tensor) -> dict[str, Tensor]:
-    """`noise` is (B, T, K, 3 or more); the clip runs on past those T frames, for hindsight."""
+    """`noise` is (B, T, K, 3 or more). The clip has more than T frames, since the labels look ahead."""
     settings, chance = network.settings, torch.special.ndtr(noise)
     scenes, frames, agents = noise.shape[:3]
     hidden_from = given + chance[:, 0, 0, 2:3] * given * 3
-    blind = (chance[:, 0, 0, :1] < settings.blind_share) & (
-        torch.arange(frames - 1, device=noise.device) >= hidden_from
-    )
-    dropped = (chance[:, :1, :, 1] < _DROPPED_SHARE / agents) & (network.senses.types[:, 0] == 0)
+    late = torch.arange(frames - 1, device=noise.device) >= hidden_from
+    blind = (chance[:, 0, 0, :1] < settings.blind_share) & late
+    dropped = (chance[:, :1, :, 1] < _DROPPED_SHARE / agents) & (network.extractor.types[:, 0] == 0)
     intents = intent_labels(clip, reader)
     intents = torch.where(dropped[:, 0].gather(1, intents.clamp(min=0)), NOBODY, intents)
     intents = intents if settings.ball_intent else torch.full_like(intents, HOOP)
     clip = Clip(clip.positions, clip.present & ~dropped)
 
     hidden = clip.positions.new_zeros(scenes, agents, settings.width)
-    reading = network.read(padded(clip[: frames - 1]), hidden, blind)[0].at(slice(given - 1, None))
+    encoding = network.encode(padded(clip[: frames - 1]), hidden, blind)[0].at(slice(given - 1, None))
     now = clip[given - 1 : frames - 1]
 
     def later(by: int) -> tuple[Tensor, Tensor]:
         """The displacements over `by` frames, in typical steps, and where they are known."""
         then = clip[given - 1 + by : frames - 1 + by]
-        return (then.positions - now.positions) / network.senses.unit, now.present & then.present
+        return (then.positions - now.positions) / network.extractor.unit, now.present & then.present
 
     step, known = later(1)
     goals = _hindsight_goals(clip, given, frames, chance[:, given:], reader.hz, settings.goal_share)
-    log_prob = mixture.log_prob(network.player_mixtures(reading, goals), network.change(reading, step))
+    log_prob = mixture.log_prob(network.player_mixtures(encoding, goals), network.change(encoding, step))
     terms = {"players": _mean(-log_prob, known[..., 1:])}
     if network.horizons:
         ways, arrives = (
             torch.stack(v, 3)[:, :, 1:] for v in zip(*map(later, network.horizons.ahead), strict=True)
         )
-        log_prob = network.horizons(reading.view[..., 1:, :], reading.motion.step[..., 1:, :], ways)
+        log_prob = network.horizons(
+            encoding.embedding[..., 1:, :], encoding.kinematics.step[..., 1:, :], ways
+        )
         terms["horizons"] = _mean(-log_prob, arrives)
 
     before, after = intents[:, given - 1 : frames - 1], intents[:, given:frames]
-    in_play = reading.motion.in_play[..., 0]
+    in_play = encoding.kinematics.in_play[..., 0]
     chosen = after.clamp(min=0)[..., None]
     labelled = (after != NOBODY) & known[..., 0] & in_play.gather(-1, chosen)[..., 0]
-    changes, holding = network.intents(reading, before.clamp(min=0))
-    terms["ball"] = _mean(
-        -network.flight(reading.view, reading.motion, chosen, chosen != before[..., None], step[..., 0, :])[
-            ..., 0
-        ],
-        labelled,
-    )
-    terms["intent"] = _mean(
-        -changes.gather(-1, chosen)[..., 0], labelled & (before != NOBODY) & ~blind[:, given - 1 :]
-    )
+    changes, holding = network.intents(encoding, before.clamp(min=0))
+    switched = chosen != before[..., None]
+    flight = network.flight(encoding.embedding, encoding.kinematics, chosen, switched, step[..., 0, :])
+    terms["ball"] = _mean(-flight[..., 0], labelled)
+    follows_on = labelled & (before != NOBODY) & ~blind[:, given - 1 :]
+    terms["intent"] = _mean(-changes.gather(-1, chosen)[..., 0], follows_on)
     terms["holding"] = _mean(-holding.gather(-1, chosen)[..., 0], labelled)
-    weights = {
-        "players": 1,
-        "horizons": settings.horizon_weight,
-        "ball": _BALL_WEIGHT,
-        "intent": _INTENT_WEIGHT,
-        "holding": _HOLDING_WEIGHT,
-    }
+    weights = _WEIGHTS | {"horizons": settings.horizon_weight}
     return {"loss": torch.stack([weights[name] * term for name, term in terms.items()]).sum(), **terms}
 
 

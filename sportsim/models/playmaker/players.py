@@ -16,21 +16,13 @@ class PlayerHead(nn.Module):
         self.out = nn.Linear(width, components * (PARAMETERS + 2))
         nn.init.normal_(self.out.weight, std=0.02)
 
-    def forward(self, view: Tensor, step: Tensor, changes: Tensor, to_goal: Tensor) -> Tensor:
+    def forward(self, embedding: Tensor, step: Tensor, changes: Tensor, to_goal: Tensor) -> Tensor:
         """(..., M, PARAMETERS), in typical changes. `to_goal` (..., 2) is in the sport's reach, NaN for none."""
         wanted, to_goal = ~to_goal[..., :1].isnan(), to_goal.nan_to_num(0.0)
         changes = changes.clamp(-8, 8)
-        inputs = [
-            view,
-            2 * squashed(to_goal, 1),
-            3 * squashed(to_goal, 5),
-            wanted,
-            3 * squashed(step, 3),
-            torch.asinh(changes),
-        ]
-        out = self.out(nn.functional.silu(self.hidden(torch.cat(inputs, -1)))).unflatten(
-            -1, (-1, PARAMETERS + 2)
-        )
+        goal = [2 * squashed(to_goal, 1), 3 * squashed(to_goal, 5), wanted]
+        inputs = torch.cat([embedding, *goal, 3 * squashed(step, 3), torch.asinh(changes)], -1)
+        out = self.out(nn.functional.silu(self.hidden(inputs))).unflatten(-1, (-1, PARAMETERS + 2))
         # Tracking is smooth, so much of the next change is a multiple of the last two.
         mean = (
             out[..., 1:3]

@@ -7,22 +7,22 @@ from torch import Tensor, nn
 
 from sportsim.models.playmaker import mixture
 from sportsim.models.playmaker.ball import following
-from sportsim.models.playmaker.features import MEMORY, TYPICAL_CHANGE, Motion
-from sportsim.models.playmaker.network import Network, Reading
+from sportsim.models.playmaker.features import HISTORY, TYPICAL_CHANGE, Kinematics
+from sportsim.models.playmaker.network import Encoding, Network
 from sportsim.models.playmaker.objective import GOAL_SECONDS, losses
 from sportsim.models.playmaker.settings import PlaymakerSettings
 from sportsim.sim.ball import BallReader
 from sportsim.sim.policy import Clip, Frame, Policy, State
 from sportsim.sports import Sport
 
-_MOTION = ("position", "step", "changes", "in_play")
+_KINEMATICS = ("position", "step", "changes", "in_play")
 
 
 class Playmaker(Policy):
     """Drives any of the players and the ball, and takes a goal for any player.
 
-    While it moves the ball it remembers the intent that it chose. After any other move of the ball it reads
-    the intent from the play, and the likelihood of the ball's move is the sum over those intents.
+    While it moves the ball it remembers the intent that it chose (see `ball`). When anything else has moved the
+    ball it infers the intent from the play, and the likelihood of the ball's move sums over all intents.
     """
 
     sport: Sport
@@ -43,15 +43,16 @@ class Playmaker(Policy):
         scenes, agents = driven.shape
         zeros = given.positions.new_zeros
         return {
-            "positions": zeros(scenes, MEMORY, agents, 2),
-            "present": zeros(scenes, MEMORY, agents, dtype=torch.bool),
+            "positions": zeros(scenes, HISTORY, agents, 2),
+            "present": zeros(scenes, HISTORY, agents, dtype=torch.bool),
             "hidden": zeros(scenes, agents, self.settings.width),
-            "view": zeros(scenes, agents, self.settings.width),
-            **{name: zeros(scenes, agents, size) for name, size in zip(_MOTION, (2, 2, 4), strict=False)},
+            "embedding": zeros(scenes, agents, self.settings.width),
+            **{name: zeros(scenes, agents, size) for name, size in zip(_KINEMATICS, (2, 2, 4), strict=False)},
             "in_play": zeros(scenes, agents, 1, dtype=torch.bool),
-            "has_ball": zeros(scenes, dtype=torch.bool),  # whether the ball got here by our intent
+            "has_ball": zeros(scenes, dtype=torch.bool),  # whether this policy made the ball's last move
             "intent": zeros(scenes, dtype=torch.long),
-            # If no player is ours, none reacts to our ball: it is they who show where the real one is.
+            # When it drives only the ball, it ignores the ball's position and infers the holder from how
+            # the players move, since they react to the real ball and not to this one.
             "blind": driven[:, 0] & ~driven[:, 1:].any(1) & (self.settings.blind_share > 0),
         }
 
@@ -64,59 +65,54 @@ class Playmaker(Policy):
         return self._after(state, given, state["has_ball"])
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
-        network, reading = self.network, _reading(state)
-        change = mixture.sample(network.player_mixtures(reading, goals), noise[:, 1:])
+        network, encoding = self.network, _encoding(state)
+        change = mixture.sample(network.player_mixtures(encoding, goals), noise[:, 1:])
         intent = mixture.choose(self._next_intent(state), noise[:, 0, 3])
-        ball = network.flight.sample(
-            reading.view,
-            reading.motion,
-            intent,
-            (intent != state["intent"]) & state["has_ball"] & ~state["blind"],
-            noise[:, 0],
-        )
-        step = torch.cat([ball[:, None], network.unforced(reading)[:, 1:] + TYPICAL_CHANGE * change], 1)
-        return step * network.senses.unit, state | {"intent": intent}
+        switched = (intent != state["intent"]) & state["has_ball"] & ~state["blind"]
+        ball = network.flight.sample(encoding.embedding, encoding.kinematics, intent, switched, noise[:, 0])
+        players = network.coasting_step(encoding)[:, 1:] + TYPICAL_CHANGE * change
+        step = torch.cat([ball[:, None], players], 1)
+        return step * network.extractor.unit, state | {"intent": intent}
 
     def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
-        network, reading = self.network, _reading(state)
-        step = (frame.positions - state["positions"][:, -1]) / network.senses.unit
-        change = network.change(reading, step)
-        players = mixture.log_prob(network.player_mixtures(reading, None), change) - 2 * math.log(
-            TYPICAL_CHANGE
-        )
+        network, encoding = self.network, _encoding(state)
+        step = (frame.positions - state["positions"][:, -1]) / network.extractor.unit
+        change = network.change(encoding, step)
+        players = mixture.log_prob(network.player_mixtures(encoding, None), change)
+        players = players - 2 * math.log(TYPICAL_CHANGE)
         intents = torch.arange(change.shape[1] + 1, device=change.device).expand(len(change), -1)
         ball = self._next_intent(state) + network.flight(
-            reading.view, reading.motion, intents, torch.zeros_like(frame.present), step[:, 0]
+            encoding.embedding, encoding.kinematics, intents, torch.zeros_like(frame.present), step[:, 0]
         )
         both = torch.cat([ball.logsumexp(-1, keepdim=True), players], 1)
-        return (both - 2 * math.log(network.senses.unit)) * (state["present"][:, -1] & frame.present)
+        return (both - 2 * math.log(network.extractor.unit)) * (state["present"][:, -1] & frame.present)
 
     def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
-        """ "intent", at the ball's index: the agent that it is with or going to, or 0 for a shot."""
+        """Under "intent", at the ball's index: the agent that it is with or going to, or 0 for a shot."""
         return {"intent": state["intent"][:, None].expand(-1, len(self.sport.agents))}
 
     def loss(self, clip: Clip, given: int, noise: Tensor, stage: str = "all") -> dict[str, Tensor]:
         return losses(self.network, BallReader(self.sport, self.hz, noise.device), clip, given, noise)
 
     def hot_spots(self) -> list[nn.Module]:
-        network = self.network
-        parts = [network.senses, network.trunk.look, network.trunk.think, network.players, network.horizons]
+        network, trunk = self.network, self.network.trunk
+        parts = [network.extractor, trunk.look, trunk.think, network.players, network.horizons]
         return [part for part in parts if part]
 
     def _after(self, state: State, seen: Clip, has_ball: Tensor) -> State:
         clip = Clip(*(torch.cat([state[name], values], 1) for name, values in vars(seen).items()))
         blind = (state["blind"] & has_ball)[:, None]
-        readings, hidden = self.network.read(clip, state["hidden"], blind, first=len(seen) - 1)
-        reading = readings.at(0)
-        learned = {"view": reading.view, "hidden": hidden, "has_ball": has_ball}
-        return state | vars(clip[-MEMORY:]) | vars(reading.motion) | learned
+        encodings, hidden = self.network.encode(clip, state["hidden"], blind, first=len(seen) - 1)
+        encoding = encodings.at(0)
+        learned = {"embedding": encoding.embedding, "hidden": hidden, "has_ball": has_ball}
+        return state | vars(clip[-HISTORY:]) | vars(encoding.kinematics) | learned
 
     def _next_intent(self, state: State) -> Tensor:
         """(B, K) log-probabilities."""
-        changes, holding = self.network.intents(_reading(state), state["intent"])
+        changes, holding = self.network.intents(_encoding(state), state["intent"])
         ours = torch.where(state["blind"][:, None], following(holding, state["intent"]), changes)
         return torch.where(state["has_ball"][:, None], ours, holding)
 
 
-def _reading(state: State) -> Reading:
-    return Reading(state["view"], Motion(*(state[name] for name in _MOTION)))
+def _encoding(state: State) -> Encoding:
+    return Encoding(state["embedding"], Kinematics(*(state[name] for name in _KINEMATICS)))

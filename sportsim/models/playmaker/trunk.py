@@ -1,4 +1,4 @@
-"""Attention across agents, a GRU along time, and attention again. It is the same for every agent."""
+"""Attention across agents, a GRU along time, and attention again. All agents share the weights."""
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from sportsim.models.playmaker.features import FEATURES, PAIR_FEATURES
 _UNSEEN = -1e4
 
 
-class Attention(nn.Module):
+class AgentAttention(nn.Module):
     """Each head prefers near or far agents, and reports where those it attends to are and how they move."""
 
     def __init__(self, width: int, heads: int) -> None:
@@ -22,30 +22,29 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, pairs: Tensor, visible: Tensor) -> Tensor:
         """`x` is (N, K, W), `pairs` (N, K, K, PAIR_FEATURES) with the log distance last, `visible` (N, K, 1)."""
-        query, key, value = (
-            self.project(self.norm(x)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        )
+        projected = self.project(self.norm(x)).unflatten(-1, (3, self.heads, -1))
+        query, key, value = projected.permute(2, 0, 3, 1, 4)
         hidden = ~visible.mT | torch.eye(x.shape[1], dtype=torch.bool, device=x.device)
         scores = query @ key.mT * key.shape[-1] ** -0.5 - self.nearness * pairs[:, None, ..., -1]
         weights = scores.masked_fill(hidden[:, None], _UNSEEN).softmax(-1) * ~hidden[:, None]
-        heard, geometry = (weights @ value).transpose(1, 2), weights.transpose(1, 2) @ pairs
-        return x + self.out(torch.cat([heard.flatten(2), geometry.flatten(2)], -1))
+        attended, geometry = (weights @ value).transpose(1, 2), weights.transpose(1, 2) @ pairs
+        return x + self.out(torch.cat([attended.flatten(2), geometry.flatten(2)], -1))
 
 
-class Look(nn.Module):
+class EmbeddingBlock(nn.Module):
     def __init__(self, width: int, heads: int, keepers: np.ndarray) -> None:
         super().__init__()
         self.embed = nn.Sequential(nn.Linear(FEATURES, width), nn.SiLU(), nn.Linear(width, width))
-        self.mark, self.attention = KeeperMark(keepers, width), Attention(width, heads)
+        self.mark, self.attention = KeeperMark(keepers, width), AgentAttention(width, heads)
 
     def forward(self, features: Tensor, pairs: Tensor, visible: Tensor) -> Tensor:
         return self.attention(self.mark(self.embed(features)), pairs, visible)
 
 
-class Think(nn.Module):
+class TransformerBlock(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.attention = Attention(width, heads)
+        self.attention = AgentAttention(width, heads)
         self.mlp = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.SiLU(), nn.Linear(2 * width, width)
         )
@@ -57,19 +56,20 @@ class Think(nn.Module):
 
 
 class Trunk(nn.Module):
-    """Nothing sampled enters the recurrence, so a whole clip runs in one pass."""
+    """The GRU reads only observed frames, never a sampled latent, so a whole clip runs in one pass."""
 
     def __init__(self, width: int, heads: int, keepers: np.ndarray) -> None:
         super().__init__()
-        self.look = Look(width, heads, keepers)
-        self.gru, self.think = nn.GRU(width, width), Think(width, heads)
+        # "look" and "think" are keys of saved weights.
+        self.look = EmbeddingBlock(width, heads, keepers)
+        self.gru, self.think = nn.GRU(width, width), TransformerBlock(width, heads)
 
     def forward(
         self, features: Tensor, pairs: Tensor, visible: Tensor, hidden: Tensor, first: int = 0
     ) -> tuple[Tensor, Tensor]:
-        """(B, T - first, K, W) each agent's view after each frame from `first` on, and the (B, K, W) last memory."""
+        """(B, T - first, K, W) embeddings of the frames from `first` on, and the GRU's last (B, K, W) state."""
         by_scene = (len(features), -1)
         x = self.look(*(values.flatten(0, 1) for values in (features, pairs, visible))).unflatten(0, by_scene)
         memory = run_gru(self.gru, x, hidden)
-        view = self.think(*(values[:, first:].flatten(0, 1) for values in (x + memory, pairs, visible)))
-        return view.unflatten(0, by_scene), memory[:, -1]
+        embedding = self.think(*(values[:, first:].flatten(0, 1) for values in (x + memory, pairs, visible)))
+        return embedding.unflatten(0, by_scene), memory[:, -1]

@@ -52,13 +52,11 @@ class MessagePassing(nn.Module):
         receiver, sender = self.mark(self.edge_in(nodes)).chunk(2, -1)
         if self.full:
             sender = sender + _MUTED * ~present[..., None]
-            summed = gather_messages(
-                receiver, sender, self.edge_type[self.types[:, None], self.types]
-            )  # eq. 4
+            edge_types = self.edge_type[self.types[:, None], self.types]
+            summed = gather_messages(receiver, sender, edge_types)  # eq. 4
             # A constant factor in the edge network keeps the sum at the scale of one message.
             summed = summed / len(self.types)
         else:
             summed = (receiver + sender + self.edge_type[self.types, self.types]).relu()
-        return self.node_out(
-            (self.node_in(self.edge_out(summed)) + self.node_type[self.types]).relu()
-        )  # eq. 5
+        hidden = self.node_in(self.edge_out(summed)) + self.node_type[self.types]
+        return self.node_out(hidden.relu())  # eq. 5

@@ -39,8 +39,7 @@ class Mlp(nn.Sequential):
 class OrderedPolicy(Vrnn):
     """The baselines of Yeh et al. (2019) that depend on the order of the agents.
 
-    Roles are read from the given frames alone. "random" keeps the order as it comes, which the trainer
-    shuffles.
+    Roles are assigned from the given frames alone. "random" keeps the data's order, which the trainer shuffles.
     """
 
     settings: OrderedSettings

@@ -1,4 +1,4 @@
-"""The recurrent model of Yeh et al. (2019), Section 2, whatever its nodes and networks are."""
+"""The recurrent model of Yeh et al. (2019), Section 2: the base of the graph and ordered families."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from sportsim.models.layers import motion, no_motion, normal_kl, normal_log_prob, typical_step
 from sportsim.models.settings import Settings, Size
-from sportsim.sim.policy import Clip, Frame, Policy, State
+from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
 from sportsim.sports import Sport
 
 FEATURES = 6  # position, displacement and change of displacement
@@ -26,7 +26,7 @@ class VrnnSettings(Settings, frozen=True):
 
 
 class Recurrence(nn.Module):
-    """One frame into memory: infer the latent, unless we drew it ourselves, and update the GRU."""
+    """One step of the recurrence: infer the latent from a frame, then update the GRU with both."""
 
     def __init__(self, encoder: nn.Module | None, inputs: int, width: int) -> None:
         super().__init__()
@@ -106,11 +106,10 @@ class Vrnn(Policy):
     def start(self, given: Clip, driven: Tensor) -> State:
         order = self.order(given)
         zeros = given.positions.new_zeros
+        context_size = self.settings.width + FEATURES * order.shape[1] // self.nodes
         return no_motion(self._arrange(given.frame(0), order)) | {
             "order": order,
-            "context": zeros(
-                len(order), self.nodes, self.settings.width + FEATURES * order.shape[1] // self.nodes
-            ),
+            "context": zeros(len(order), self.nodes, context_size),
             "drawn": zeros(len(order), self.nodes, self.latent),
         }
 
@@ -124,12 +123,12 @@ class Vrnn(Policy):
         return state | moved | {"context": torch.cat([self.recurrence.update(x, z, context, present), x], -1)}
 
     def propose(self, state: State, noise: Tensor, goals: Tensor | None = None) -> tuple[Tensor, State]:
-        step, log_std, z = self.next_step(state, noise)
+        step, log_std, z = self._next_step(state, noise)
         if self.settings.output_noise:
             step = step + log_std.exp() * noise[..., self.latent :]
         return step, state | {"drawn": z}
 
-    def next_step(self, state: State, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _next_step(self, state: State, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The decoder's (B, K, 2) mean and log standard deviation for a latent from the prior, and that latent."""
         context, present = state["context"], self._any(state["present"])
         z = draw(self._prior(context, present), self._latent_noise(noise, state))
@@ -140,11 +139,14 @@ class Vrnn(Policy):
         moved, z, posterior = self._infer(state, frame, noise)
         return self._restore(self._bound(state, moved, z, posterior), state["order"])
 
+    def predictive_log_prob(self, state: State, agent: int, steps: Tensor, noise: Tensor) -> Tensor:
+        mean, log_std, _ = self._next_step(repeated(state, len(noise)), noise)
+        log_probs = normal_log_prob(steps[:, None], mean[:, agent], log_std[:, agent])
+        return log_probs.logsumexp(1) - math.log(len(noise))
+
     def surprise(self, state: State, frame: Frame) -> Tensor:
-        """(B,) the Bayesian surprise of `frame` coming next: the KL of the posterior from the prior."""
-        _, _, posterior = self._infer(
-            state, frame, frame.positions.new_zeros(*frame.present.shape, self.latent)
-        )
+        no_noise = frame.positions.new_zeros(*frame.present.shape, self.latent)
+        _, _, posterior = self._infer(state, frame, no_noise)
         present = self._any(state["present"])
         prior = self._prior(state["context"], present)
         return (normal_kl(*gaussian(posterior), *gaussian(prior)) * present).sum(-1)
@@ -162,12 +164,11 @@ class Vrnn(Policy):
         x = self._features(before, after)
         context = x.new_zeros(*x.shape[1:3], self.settings.width + x.shape[3])
         history = []
-        for now in zip(
-            x, self._any(present), noise[:, :, : self.nodes, : self.latent].contiguous(), strict=True
-        ):
-            hidden, z, posterior = self.recurrence(now[0], context, *now[1:])
+        latent_noise = noise[:, :, : self.nodes, : self.latent].contiguous()
+        for features, nodes_present, draws in zip(x, self._any(present), latent_noise, strict=True):
+            hidden, z, posterior = self.recurrence(features, context, nodes_present, draws)
             history.append((context, z, posterior))
-            context = torch.cat([hidden, now[0]], -1)
+            context = torch.cat([hidden, features], -1)
         contexts, latents, posteriors = (torch.cat(values) for values in zip(*history[given:], strict=True))
         before, after = (
             {name: v[given:].flatten(0, 1) for name, v in state.items()} for state in (before, after)
@@ -194,9 +195,8 @@ class Vrnn(Policy):
             kl = kl * (0.1 + 0.9 * self.training_progress / self.settings.kl_warm_up)
         counted = (before["present"] & after["present"]).unflatten(-1, (self.nodes, -1))
         kl_share = (kl / counted.sum(-1).clamp(min=1))[..., None]
-        return (
-            (normal_log_prob(after["step"], mean, log_std).view_as(counted) - kl_share) * counted
-        ).flatten(1)
+        log_probs = normal_log_prob(after["step"], mean, log_std).view_as(counted)
+        return ((log_probs - kl_share) * counted).flatten(1)
 
     def _prior(self, context: Tensor, present: Tensor) -> Tensor:
         return context[..., :0] if self.prior is None else self.prior(context, present)

@@ -16,13 +16,13 @@ from sportsim.data.replays import Replays, load_replays
 from sportsim.errors import SportsimError
 from sportsim.models.families import build
 from sportsim.models.folder import History, write_policy
+from sportsim.models.loading import load_weights
 from sportsim.sim.devices import accelerator_on
 from sportsim.sim.policy import Policy
 from sportsim.sports import get_sport
 from sportsim.training.checkpoint import CHECKPOINT, CHECKPOINT_SECONDS, load_checkpoint, save_checkpoint
 from sportsim.training.imitation.batches import Batches, fitted_on
 from sportsim.training.imitation.trainer import Trainer, Update
-from sportsim.training.imitation.warm_start import warm_start
 from sportsim.training.recipe import RECIPE, Recipe, load_recipe
 from sportsim.training.run_folder import CURVES, claimed
 
@@ -50,7 +50,7 @@ def train(
     policy.sport, policy.hz = policy.sport or replays.sport, policy.hz or recipe.hz or replays.sport.hz
     policy.check_fit(replays.sport, policy.hz, recipe.training.given, [])
     if recipe.training.start_from:
-        warm_start(policy, recipe.training.start_from)
+        load_weights(policy, recipe.training.start_from)
     accelerator = accelerator_on(device)
     batches = Batches(replays, policy, recipe.training, accelerator)
     identity = _identity(recipe, replays)

@@ -19,7 +19,7 @@ from sportsim.errors import SportsimError
 from sportsim.games.rewards import term_name
 from sportsim.models.folder import History, weights_of, write_policy
 from sportsim.models.loading import load_policy
-from sportsim.models.steered import Head, HeadSettings, Steered
+from sportsim.models.steered import with_heads
 from sportsim.sim.noise import mixed
 from sportsim.sim.policy import Policy
 from sportsim.sports import GROUPS
@@ -86,7 +86,7 @@ def finetune(
     run = _run_settings(
         str(scenario), start.name, settings | {"env": _recorded(task), "ppo": _recorded(ppo or {})}
     )
-    base = start.base if isinstance(start, Steered) else start
+    base = start.without_fine_tuning()
     if base.sport is None or base.hz is None:
         raise SportsimError(f"{start.name} is a fixed rule; start from a trained policy, such as playmaker")
     if chosen.rules:
@@ -100,7 +100,7 @@ def finetune(
     steered = policy if base is start else base
     arena = makers.arena(chosen, run.num_envs, replays=train, steered=steered, **env_settings)
     groups = list(dict.fromkeys(GROUPS[kind] for kind in arena.sport.types[arena.controlled]))
-    tuned, head = _with_heads(start, base, groups)
+    tuned, head = with_heads(start, groups)
     identity = hashlib.sha256(
         msgspec.json.encode([run, chosen, train.digest]) + weights_of(start)
     ).hexdigest()
@@ -146,20 +146,6 @@ def _run_settings(scenario: str, policy: str, settings: Mapping[str, Any]) -> Fi
         return msgspec.convert({"scenario": scenario, "policy": policy, **ours}, Finetuning)
     except msgspec.ValidationError as error:
         raise SportsimError(f"bad fine-tuning setting: {error}") from error
-
-
-def _with_heads(start: Policy, base: Policy, groups: list[str]) -> tuple[Steered, Head | None]:
-    """`start` with a head for each of the groups too, and the head, if it has one, that they learn on from."""
-    earlier = dict(start.heads.items()) if isinstance(start, Steered) else {}
-    tuned = Steered(base, msgspec.convert({"groups": sorted({*earlier, *groups})}, HeadSettings))
-    for group, head in earlier.items():
-        tuned.heads[group].load_state_dict(head.state_dict())
-    heads = [earlier.get(group) for group in groups]
-    if len({head and weights_of(head) for head in heads}) > 1:
-        raise SportsimError(
-            f"{start.name} steers {' and '.join(groups)} differently, so fine-tune one at a time"
-        )
-    return tuned, heads[0] if isinstance(heads[0], Head) else None
 
 
 def _recorded(value: Any) -> Any:

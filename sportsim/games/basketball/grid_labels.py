@@ -1,4 +1,4 @@
-"""What the networks learn to predict, and the trivial rules that they should beat.
+"""The labels of Zheng et al. (2016) on their grids, and the trivial predictions that a model should beat.
 
 Every function takes (B, 4 (T - 1) + 1, N, 2) `positions` in ft at 25 Hz, of which a network sees frames
 0, 4, 8 and so on, and answers for the first T - 1 of those. Actions are (x, y) in cells, from -8 to 8.
@@ -7,7 +7,7 @@ Every function takes (B, 4 (T - 1) + 1, N, 2) `positions` in ft at 25 Hz, of whi
 import torch
 from torch import Tensor
 
-from sportsim.models.hpn.grids import LOOK_AHEAD, REACH, box_of, cell_of
+from sportsim.games.basketball.grids import LOOK_AHEAD, REACH, box_of, cell_of
 from sportsim.sports import Sport
 
 STATIONARY = 0.5  # ft between seen frames, as in Zhan et al. (2019)

@@ -1,4 +1,4 @@
-"""The three grids: cells for positions, boxes for macro goals, and micro-actions."""
+"""The grids of Zheng et al. (2016): cells for positions, boxes for macro goals, and micro-actions."""
 
 import math
 

@@ -1,7 +1,7 @@
 import torch
 
-from sportsim.models.hpn import labels
-from sportsim.models.hpn.grids import box_centre, box_of, cell_of
+from sportsim.games.basketball import grid_labels as labels
+from sportsim.games.basketball.grids import box_centre, box_of, cell_of
 from sportsim.sports import BASKETBALL
 
 
