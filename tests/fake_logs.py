@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scripted_plays import basketball_plays
 
 from sportsim.data.readers.formats import read_plays, read_table, recognise
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.table import Table
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.tables.table import InputTable
 
 HOME, VISITOR = 100, 200
 IDS = [-1, *range(1, 11)]
@@ -99,7 +99,7 @@ def match():
 
 
 def for_away(positions):
-    """Part of `match` in the array convention, when the away team has the ball."""
+    """VendorFile of `match` in the array convention, when the away team has the ball."""
     return np.float32([105, 68]) - positions[:, [0, *range(12, 23), *range(1, 12)]]
 
 
@@ -138,8 +138,8 @@ def metrica_csv(positions, side):
 def plays_of(content, name="game.csv", **options):
     """The plays in a DataFrame, or in the text or bytes of a file."""
     if isinstance(content, pd.DataFrame):
-        return read_table(Table.of(content), Options(**options)).plays
-    data, stated = content.encode() if isinstance(content, str) else content, Options(**options)
+        return read_table(InputTable.of(content), ImportOptions(**options)).plays
+    data, stated = content.encode() if isinstance(content, str) else content, ImportOptions(**options)
     return read_plays(stated.format or recognise(PurePath(name), data), PurePath(name), data, stated).plays
 
 

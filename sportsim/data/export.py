@@ -14,7 +14,7 @@ import pyarrow.parquet
 from sportsim._util.files import replacing
 from sportsim._util.spreadsheets import escape_formulas
 from sportsim.data.play import Play
-from sportsim.data.readers.exported import VERSION, VERSION_COLUMN
+from sportsim.data.readers.tables.exported import VERSION, VERSION_COLUMN
 from sportsim.data.replays import Replays, load_replays
 from sportsim.errors import SportsimError
 from sportsim.sports import GROUPS

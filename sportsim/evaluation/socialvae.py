@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sportsim.data.readers.scoring import HZ
+from sportsim.data.readers.published.scoring import HZ
 from sportsim.evaluation import metrics
 from sportsim.evaluation.protocols.evaluator import Evaluator, Shape, everyone, future
 from sportsim.evaluation.results import Column, Table

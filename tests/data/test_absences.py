@@ -6,7 +6,7 @@ from fake_logs import SQUADS, TURNOVER, for_away, long_table, match, plays_of, w
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sportsim.data.readers.lineups import line_up
+from sportsim.data.readers.lineups import assign_slots
 
 MATCH = match()
 
@@ -93,6 +93,6 @@ def test_ends_change_at_half_time_even_with_no_column_for_the_period():
 def test_every_sighting_has_a_place_of_its_own_and_three_players_never_change_places(seen):
     pairs = sorted((player, frame) for frame, players in enumerate(seen) for player in players)
     player, frame = np.array(pairs, int).reshape(-1, 2).T
-    places, holders = line_up(frame, player, len(seen), 3)
+    places, holders = assign_slots(frame, player, len(seen), 3)
     assert (holders[frame, places] == player).all()
     assert len(set(player)) > 3 or (holders == holders[0]).all()

@@ -12,7 +12,7 @@ from fake_logs import SCORING_NAME, long_table, match, moments, play, scoring, s
 
 from sportsim import SportsimError, import_files, load_replays
 from sportsim.data.importing import reading
-from sportsim.data.readers import archives
+from sportsim.data.readers.files import archives
 
 
 @pytest.fixture

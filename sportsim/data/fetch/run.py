@@ -14,7 +14,7 @@ from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.fetch.downloads import Unreachable, download
 from sportsim.data.fetch.public import PublicSet, cache_folder, fetched_store, load_public_set
 from sportsim.data.importing.run import ImportSummary, NoPlays, import_files
-from sportsim.data.readers.archives import damage
+from sportsim.data.readers.files.archives import damage
 from sportsim.data.readers.limits import MAX_BYTES, check_limit
 from sportsim.data.replays import Replays
 from sportsim.data.store import open_store

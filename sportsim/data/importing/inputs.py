@@ -1,4 +1,4 @@
-"""From what a user names to what is read: folders are opened, and a vendor's files put together by match."""
+"""Listing what to read: folders are expanded, and a vendor's files are grouped by match."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sportsim._util.files import expanded
-from sportsim.data.readers.archives import is_archive, plain_name, read_file
+from sportsim.data.readers.files.archives import is_archive, plain_name, read_file
 from sportsim.data.readers.formats import SUFFIXES
-from sportsim.data.readers.matches import HEAD_BYTES, Match, Part, find_match
+from sportsim.data.readers.vendors.matches import HEAD_BYTES, VendorFile, VendorMatch, find_match
 from sportsim.data.store import MANIFEST
 from sportsim.errors import SportsimError
 
@@ -25,7 +25,7 @@ class Input:
     @property
     def size(self) -> int:
         """The bytes on disk."""
-        files = self.source.files.values() if isinstance(self.source, Match) else [self.source]
+        files = self.source.files.values() if isinstance(self.source, VendorMatch) else [self.source]
         return sum(file.stat().st_size for file in files if isinstance(file, Path) and file.is_file())
 
 
@@ -58,13 +58,13 @@ def _expand(path: Path) -> list[Input]:
 
 def _with_matches(inputs: list[Input]) -> list[Input]:
     @cache
-    def part(file: Path) -> Part | None:
+    def part(file: Path) -> VendorFile | None:
         try:
-            return None if is_archive(file) else Part.of(file, read_file(file, HEAD_BYTES))
+            return None if is_archive(file) else VendorFile.of(file, read_file(file, HEAD_BYTES))
         except SportsimError, OSError:
             return None  # it is reported when it is read
 
-    def beside(file: PurePath) -> list[Part]:
+    def beside(file: PurePath) -> list[VendorFile]:
         return [found for other in Path(file).parent.iterdir() if is_wanted(other) and (found := part(other))]
 
     parts = {
@@ -78,7 +78,7 @@ def _with_matches(inputs: list[Input]) -> list[Input]:
 
 
 def pair_up(
-    parts: list[Part], beside: Callable[[PurePath], list[Part]] = lambda name: []
+    parts: list[VendorFile], beside: Callable[[PurePath], list[VendorFile]] = lambda name: []
 ) -> dict[PurePath, Input]:
     """An input for each tracking file, and an error for each other part that no tracking file could use."""
     inputs: dict[PurePath, Input] = {}

@@ -17,21 +17,21 @@ import numpy as np
 from sportsim.data.cutting.plays import Cuts
 from sportsim.data.importing.inputs import Input, is_wanted, pair_up
 from sportsim.data.play import Play
-from sportsim.data.readers.archives import is_archive, members, plain_name, read_file
+from sportsim.data.readers.files.archives import is_archive, members, plain_name, read_file
 from sportsim.data.readers.formats import cut_all, keep_all, read_plays, read_table, recognise
-from sportsim.data.readers.kloppy_datasets import is_dataset, read_dataset
-from sportsim.data.readers.matches import Match, Part
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.scoring import read_scoring
-from sportsim.data.readers.table import Table
-from sportsim.data.readers.vendors import load_match
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.published.scoring import read_scoring
+from sportsim.data.readers.tables.table import InputTable
+from sportsim.data.readers.vendors.kloppy_datasets import is_dataset, read_dataset
+from sportsim.data.readers.vendors.loading import load_match
+from sportsim.data.readers.vendors.matches import VendorFile, VendorMatch
 from sportsim.errors import SportsimError
 
 _BYTES_A_TASK = 4 << 20  # less than this is not worth sending to a process
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileResult:
     """What one file gave."""
 
     name: str
@@ -40,25 +40,27 @@ class Reading:
     scoring: tuple[PurePath, Play] | None = None  # a Scoring file's path, and its play uncut
 
 
-def read_all(inputs: list[Input], options: Options, workers: int) -> Iterator[tuple[int, Reading]]:
-    """Each reading, with how many inputs are done. Their order does not depend on `workers`."""
+def read_all(inputs: list[Input], options: ImportOptions, workers: int) -> Iterator[tuple[int, FileResult]]:
+    """Each result, with how many inputs are done. Their order does not depend on `workers`."""
     tasks, size = list[list[Input]](), _BYTES_A_TASK
     for item in inputs:
         if size >= _BYTES_A_TASK:
             tasks, size = [*tasks, []], 0
         tasks[-1].append(item)
         size += item.size
-    in_files = all(isinstance(item.source, Path | Match | None) for item in inputs)
+    in_files = all(isinstance(item.source, Path | VendorMatch | None) for item in inputs)
     if min(workers, len(tasks)) < 2 or not in_files:
-        yield from ((done, reading) for done, item in enumerate(inputs) for reading in _read(item, options))
+        yield from ((done, result) for done, item in enumerate(inputs) for result in _read(item, options))
         return
     done = 0
-    for task, readings in zip(tasks, _in_parallel(tasks, options, min(workers, len(tasks))), strict=True):
+    for task, results in zip(tasks, _in_parallel(tasks, options, min(workers, len(tasks))), strict=True):
         done += len(task)
-        yield from ((done, reading) for reading in readings)
+        yield from ((done, result) for result in results)
 
 
-def _in_parallel(tasks: list[list[Input]], options: Options, workers: int) -> Iterator[list[Reading]]:
+def _in_parallel(
+    tasks: list[list[Input]], options: ImportOptions, workers: int
+) -> Iterator[list[FileResult]]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     waiting: deque[Future] = deque()
     try:
@@ -86,18 +88,18 @@ def _follow_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _read_task(task: list[Input], options: Options) -> list[Reading]:
-    return [reading for item in task for reading in _read(item, options)]
+def _read_task(task: list[Input], options: ImportOptions) -> list[FileResult]:
+    return [result for item in task for result in _read(item, options)]
 
 
-def _read(item: Input, options: Options) -> Iterator[Reading]:
+def _read(item: Input, options: ImportOptions) -> Iterator[FileResult]:
     if isinstance(item.source, Path) and is_archive(item.source):
         yield from _archive(item.source, options)
     else:
         yield _attempt(item.name, partial(_single, item, options, lambda path: read_file(Path(path))))
 
 
-def _attempt(name: str, read: Callable[[], Reading]) -> Reading:
+def _attempt(name: str, read: Callable[[], FileResult]) -> FileResult:
     try:
         with np.errstate(all="ignore"):  # absurd numbers are refused by the checks that follow them
             return replace(read(), name=name)
@@ -105,52 +107,52 @@ def _attempt(name: str, read: Callable[[], Reading]) -> Reading:
         return _failure(name, error)
 
 
-def _failure(name: str, error: Exception) -> Reading:
+def _failure(name: str, error: Exception) -> FileResult:
     cause = "needs more memory than there is" if isinstance(error, MemoryError) else str(error)
     # A cause may quote the file, whose bytes must not reach a terminal as commands.
     line = " ".join((getattr(error, "strerror", None) or cause).split())[:1500]
-    return Reading(name, error="".join(letter if letter.isprintable() else "?" for letter in line))
+    return FileResult(name, error="".join(letter if letter.isprintable() else "?" for letter in line))
 
 
-def _single(item: Input, options: Options, content: Callable[[PurePath], bytes]) -> Reading:
+def _single(item: Input, options: ImportOptions, content: Callable[[PurePath], bytes]) -> FileResult:
     source = item.source
     if item.error:
         raise SportsimError(item.error)
     if isinstance(source, Path):
         return _file(plain_name(source.absolute()), content(source), options)
-    if isinstance(source, Match):
+    if isinstance(source, VendorMatch):
         source = load_match(
             source.vendor, {role: content(name) for role, name in source.files.items()}, options
         )
     cuts = (
         cut_all([read_dataset(source, options)])
         if is_dataset(source)
-        else read_table(Table.of(source), options)
+        else read_table(InputTable.of(source), options)
     )
-    return Reading(item.name, cuts)
+    return FileResult(item.name, cuts)
 
 
-def _file(name: PurePath, data: bytes, options: Options) -> Reading:
+def _file(name: PurePath, data: bytes, options: ImportOptions) -> FileResult:
     if not data or data.isspace():
         raise SportsimError("is empty")
     format = options.format or recognise(name, data)
     if format != "scoring":
-        return Reading(name.name, read_plays(format, name, data, options))
+        return FileResult(name.name, read_plays(format, name, data, options))
     play = read_scoring(data, name)
-    return Reading(name.name, keep_all([play]), scoring=(name, play))
+    return FileResult(name.name, keep_all([play]), scoring=(name, play))
 
 
-def _archive(path: Path, options: Options) -> Iterator[Reading]:
-    parts: dict[Part, bytes] = {}
+def _archive(path: Path, options: ImportOptions) -> Iterator[FileResult]:
+    parts: dict[VendorFile, bytes] = {}
     found = False
     try:
         for name, data in (member for member in members(path) if is_wanted(member[0])):
             found = True
             if is_archive(name) or plain_name(name) != name:
-                yield Reading(
+                yield FileResult(
                     f"{path} ({name})", error="is an archive inside an archive; unpack the outer one"
                 )
-            elif options.format in (None, "vendor") and (part := Part.of(name, data)):
+            elif options.format in (None, "vendor") and (part := VendorFile.of(name, data)):
                 parts[part] = data
             else:
                 yield _attempt(f"{path} ({name})", partial(_file, name, data, options))
@@ -161,4 +163,4 @@ def _archive(path: Path, options: Options) -> Iterator[Reading]:
     for item in pair_up(list(parts)).values():
         yield _attempt(f"{path} ({item.name})", partial(_single, item, options, contents.__getitem__))
     if not found:
-        yield Reading(str(path))
+        yield FileResult(str(path))

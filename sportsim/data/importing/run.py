@@ -12,9 +12,9 @@ from sportsim.data.cutting.plays import Cuts
 from sportsim.data.importing.drafts import drafting
 from sportsim.data.importing.duplicates import Stored
 from sportsim.data.importing.inputs import find_inputs
-from sportsim.data.importing.reading import Reading, read_all
+from sportsim.data.importing.reading import FileResult, read_all
 from sportsim.data.play import Play
-from sportsim.data.readers.options import Options
+from sportsim.data.readers.options import ImportOptions
 from sportsim.data.replays import Replays
 from sportsim.data.store import BENCHMARKS, MANIFEST, StoreWriter, open_store
 from sportsim.errors import SportsimError
@@ -57,10 +57,10 @@ def import_files(
     """Cut tracking into possessions, and write them as a store or, with `add`, add them to one.
 
     A source, or each of several, is a file, an archive, a folder, a DataFrame or a kloppy `TrackingDataset`.
-    A bad one is skipped and listed in the summary. `options` are the fields of `Options`. With more than one
+    A bad one is skipped and listed in the summary. `options` are the fields of `ImportOptions`. With more than one
     of `workers`, a script must call this under `if __name__ == "__main__":`.
     """
-    stated, out = Options(**options), expanded(out)
+    stated, out = ImportOptions(**options), expanded(out)
     if add and overwrite:
         raise SportsimError("either add to a store (--add) or overwrite it (--overwrite), not both")
     several = isinstance(sources, list | tuple | set) or hasattr(sources, "__next__")
@@ -72,9 +72,9 @@ def import_files(
     with drafting(out, overwrite or (add and out.is_dir())) as draft:
         before = Replays.of(open_store(out)) if add and (out / MANIFEST).exists() else None
         job = _Import(draft, before, stated.sport)
-        for done, reading in read_all(inputs, stated, workers):
-            progress(reading.name, done, len(inputs))
-            job.take(reading)
+        for done, result in read_all(inputs, stated, workers):
+            progress(result.name, done, len(inputs))
+            job.take(result)
         progress("finishing", len(inputs), len(inputs))
         return job.finish()
 
@@ -91,19 +91,19 @@ class _Import:
         self.waiting = Cuts()
         self.published: dict[str, dict[tuple[str, int], Play]] = {}
 
-    def take(self, reading: Reading) -> None:
-        cuts = reading.cuts
+    def take(self, result: FileResult) -> None:
+        cuts = result.cuts
         if cuts.plays:
             self.writer = self.writer or StoreWriter(self.folder, cuts.plays[0].sport)
-        if reading.error:
-            self.summary.failed.append(f"{reading.name}: {reading.error}")
+        if result.error:
+            self.summary.failed.append(f"{result.name}: {result.error}")
         elif not cuts.plays and not cuts.dropped:
-            self.summary.empty.append(reading.name)
+            self.summary.empty.append(result.name)
         elif cuts.plays and self.writer and cuts.plays[0].sport != self.writer.sport:
             sports = f"is {cuts.plays[0].sport.name}, but the store is {self.writer.sport.name}"
-            self.summary.failed.append(f"{reading.name}: {sports}")
-        elif reading.scoring:
-            path, play = reading.scoring
+            self.summary.failed.append(f"{result.name}: {sports}")
+        elif result.scoring:
+            path, play = result.scoring
             self.waiting.extend(cuts)
             if (split := path.parent.name.lower()) in ("train", "test"):
                 benchmark = path.parent.parent.name.replace("\\", "_").strip(".") or "published"

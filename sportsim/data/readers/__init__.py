@@ -1,1 +1,1 @@
-"""One reader a format."""
+"""Turning tracking files into plays. `formats` chooses the reader for a file."""

@@ -1,4 +1,4 @@
-"""Knowing a file's format, and turning it into plays."""
+"""Recognising a file's format, and passing the file to that format's reader."""
 
 import re
 from collections.abc import Iterable
@@ -6,17 +6,17 @@ from pathlib import PurePath
 
 from sportsim.data.cutting.plays import Cuts, cut_possessions
 from sportsim.data.play import Play
-from sportsim.data.readers.any_table import read_any_table
-from sportsim.data.readers.array_files import read_npy, read_npz
-from sportsim.data.readers.clips import array_format, read_scenes, read_stats, read_stats_soccer
-from sportsim.data.readers.columns import find_roles, plain
-from sportsim.data.readers.delimited import read_delimited
-from sportsim.data.readers.exported import is_exported, read_exported
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.pickles import read_pickled_arrays
-from sportsim.data.readers.sportvu import read_sportvu
-from sportsim.data.readers.sportvu_table import is_sportvu_table, read_sportvu_table
-from sportsim.data.readers.table import Table
+from sportsim.data.readers.files.npy import read_npy, read_npz
+from sportsim.data.readers.files.pickles import read_pickled_arrays
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.published.clips import array_format, read_scenes, read_stats, read_stats_soccer
+from sportsim.data.readers.published.sportvu import read_sportvu
+from sportsim.data.readers.published.sportvu_table import is_sportvu_table, read_sportvu_table
+from sportsim.data.readers.tables.columns import find_roles, normalised
+from sportsim.data.readers.tables.delimited import read_delimited
+from sportsim.data.readers.tables.exported import is_exported, read_exported
+from sportsim.data.readers.tables.table import InputTable
+from sportsim.data.readers.tables.tracking import read_tracking_table
 from sportsim.data.recording import Recording
 from sportsim.errors import SportsimError
 
@@ -44,7 +44,7 @@ def recognise(name: PurePath, data: bytes) -> str:
     return "scoring" if _SCORING_ROW.search(head) and b"team" not in head.lower() else "table"
 
 
-def read_plays(format: str, name: PurePath, data: bytes, options: Options) -> Cuts:
+def read_plays(format: str, name: PurePath, data: bytes, options: ImportOptions) -> Cuts:
     """The plays in a file of any format but Scoring and the vendors'."""
     if format == "sportvu" and data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
         return cut_all([read_sportvu(data)])
@@ -52,7 +52,7 @@ def read_plays(format: str, name: PurePath, data: bytes, options: Options) -> Cu
         raise SportsimError("is not a SportVU log (it is not JSON in UTF-8)")
     if format in ("table", "sportvu"):
         parquet = data.startswith(_PARQUET) or name.suffix.lower() == ".parquet"
-        return read_table(Table.from_parquet(data) if parquet else read_delimited(data), options)
+        return read_table(InputTable.from_parquet(data) if parquet else read_delimited(data), options)
     if format == "stats-soccer":
         return keep_all(read_stats_soccer(read_pickled_arrays(data), options))
     if format == "vendor":
@@ -62,19 +62,19 @@ def read_plays(format: str, name: PurePath, data: bytes, options: Options) -> Cu
     return keep_all(read_stats(array, options) if format == "stats" else read_scenes(array, format, options))
 
 
-def read_table(table: Table, options: Options) -> Cuts:
+def read_table(table: InputTable, options: ImportOptions) -> Cuts:
     if is_exported(table):
         return Cuts(read_exported(table, options))
     roles = find_roles(table.names, options.columns)
     if "player" not in (options.columns or {}) and _numbers_rows(table, roles.get("player", "")):
         roles = find_roles([name for name in table.names if name != roles["player"]], options.columns)
-    read = read_sportvu_table if is_sportvu_table(table, roles, options) else read_any_table
+    read = read_sportvu_table if is_sportvu_table(table, roles, options) else read_tracking_table
     return cut_all(read(table, roles, options))
 
 
-def _numbers_rows(table: Table, name: str) -> bool:
+def _numbers_rows(table: InputTable, name: str) -> bool:
     """Whether a column called `id` has too many values to be the player's, which comes again in every frame."""
-    return plain(name) == "id" and table.distinct(name) > max(table.rows / 10, 100)
+    return normalised(name) == "id" and table.distinct(name) > max(table.rows / 10, 100)
 
 
 def cut_all(recordings: Iterable[Recording | None]) -> Cuts:

@@ -1,12 +1,14 @@
-"""Giving each team's players its fixed places, as they come and go."""
+"""Assigning a team's players to its fixed slots in the array, as they come and go."""
 
 import numpy as np
 
 
-def line_up(frame: np.ndarray, player: np.ndarray, frames: int, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The (R,) place of each sighting of one team, and the (frames, size) player in each place, or -1.
+def assign_slots(
+    frame: np.ndarray, player: np.ndarray, frames: int, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (R,) slot of each detection of one team, and the (frames, size) player in each slot, or -1.
 
-    Sightings are sorted by player, then frame, and no frame has more than `size`. A player keeps his place
+    Detections are sorted by player, then frame, and no frame has more than `size`. A player keeps his slot
     while he is unseen, until a newcomer needs it: then it is taken from whoever stays away longest.
     """
     holders = np.full((frames, size), -1)

@@ -1,4 +1,4 @@
-"""What a user says about files that do not describe themselves."""
+"""What a user states about files that do not describe themselves. `import_files` explains each option."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ ORIGINS = ("corner", "centre")
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     """Whatever is None is recognised from the data, if it can be."""
 
     format: str | None = None

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sportsim.data.readers.limits import check_rate
-from sportsim.data.readers.table import Table
+from sportsim.data.readers.tables.table import InputTable
 from sportsim.errors import SportsimError
 
 RATE_SLACK = 0.03  # by which a stated rate may differ from that of the times
@@ -14,7 +14,7 @@ COARSEST_TICK = 1.001  # seconds: a clock may be rounded to whole ones
 _CLOCK_TIME = r"^(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:[.,]\d+)?)$"
 
 
-def read_times(table: Table, name: str) -> np.ndarray:
+def read_times(table: InputTable, name: str) -> np.ndarray:
     """(R,) from numbers, durations, dates with times, or text such as 12:03.4. All but numbers give seconds."""
     column = table.column(name)
     if pa.types.is_temporal(column.type):
@@ -30,7 +30,7 @@ def read_times(table: Table, name: str) -> np.ndarray:
                 return _seconds(text.cast(pa.timestamp("ns", "UTC" if zoned else None)))
         except pa.ArrowException as error:
             raise SportsimError(f"{cause}, or times such as 12:03.4 or 2024-01-31 15:00:03.4") from error
-    fields = Table(
+    fields = InputTable(
         list("hms"), table.rows, lambda part: pc.replace_substring(pc.struct_field(parts, part), ",", ".")
     )
     return 3600 * np.nan_to_num(fields.numbers("h")) + 60 * fields.numbers("m") + fields.numbers("s")

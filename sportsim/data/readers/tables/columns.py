@@ -1,4 +1,4 @@
-"""Which of a table's columns holds what."""
+"""Finding the role of each column of a table, from its name."""
 
 import re
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ _AXIS = re.compile(r"(?:(.+?)[ _.-]|(.+\d))([xy])|([xy])[ _.-](.+)", re.IGNORECA
 _MEMBER = re.compile(r"(.+)[ _.-]([^ _.-]+)|(\D+)(\d+)")
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """`Time (s)` is `time`, and `Player ID` is `playerid`."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", name.strip()).casefold())
 
@@ -43,20 +43,20 @@ def plain(name: str) -> str:
 def find_roles(names: list[str], stated: Mapping[str, str] | None) -> dict[str, str]:
     """The column of each role that has one."""
     stated, roles = stated or {}, dict[str, str]()
-    by_plain: dict[str, list[str]] = {}
+    by_name: dict[str, list[str]] = {}
     for name in names:
-        by_plain.setdefault(plain(name), []).append(name)
+        by_name.setdefault(normalised(name), []).append(name)
     for role, name in stated.items():
         if role not in ROLES:
             raise SportsimError(f"unknown role {role!r} for a column; choose from {', '.join(ROLES)}")
-        found = [name] if name in names else by_plain.get(plain(name), [])
+        found = [name] if name in names else by_name.get(normalised(name), [])
         if name and len(found) != 1:
             raise SportsimError(f"has no column {name!r}; {listing(names)}")
         roles |= {role: found[0]} if name else {}
     taken = set(roles.values())
     for role in (role for role in ROLES if role not in stated):
         free = (
-            [name for name in by_plain.get(alias, []) if name not in taken] for alias in ROLES[role].split()
+            [name for name in by_name.get(alias, []) if name not in taken] for alias in ROLES[role].split()
         )
         found = next(filter(None, free), [])
         if len(found) > 1:

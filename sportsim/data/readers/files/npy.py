@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sportsim.data.readers.archives import damage, zip_members
+from sportsim.data.readers.files.archives import damage, zip_members
 from sportsim.errors import SportsimError
 
 

@@ -6,7 +6,7 @@ from fake_logs import HOME, SIDES, VISITOR, moments, play, sportvu, swapped, tur
 
 from sportsim import SportsimError
 from sportsim.data.cutting.plays import STOPPED, cut_possessions
-from sportsim.data.readers.sportvu import read_sportvu
+from sportsim.data.readers.published.sportvu import read_sportvu
 
 PLAY = play()
 

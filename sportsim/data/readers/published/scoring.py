@@ -8,8 +8,8 @@ import numpy as np
 
 from sportsim.data.cutting.control import control_evidence
 from sportsim.data.play import Play
+from sportsim.data.readers.coordinates import check_feet
 from sportsim.data.readers.limits import MAX_FRAMES, check_limit
-from sportsim.data.readers.placement import check_feet
 from sportsim.data.recording import Recording, Team
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL

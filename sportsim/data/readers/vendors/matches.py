@@ -1,4 +1,4 @@
-"""Putting a vendor's files together by match: its tracking, with its metadata."""
+"""Grouping a vendor's files by match, so that each tracking file is read with its metadata."""
 
 import re
 from collections.abc import Callable
@@ -6,40 +6,42 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePath
 
-from sportsim.data.readers.vendors import VENDORS, Vendor
+from sportsim.data.readers.vendors.loading import VENDORS, Vendor
 from sportsim.errors import SportsimError
 
 HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class Part:
+class VendorFile:
     """A file of a vendor's, and the (vendor, argument) pairs that it could be."""
 
     name: PurePath
     kinds: frozenset[tuple[str, str]]
 
     @classmethod
-    def of(cls, name: PurePath, head: bytes) -> Part | None:
+    def of(cls, name: PurePath, head: bytes) -> VendorFile | None:
         head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip(b" \r\n")
         kinds = {(v.name, role) for v in VENDORS for role, sign in v.signs.items() if re.search(sign, head)}
         return cls(name, frozenset(kinds)) if kinds else None
 
 
 @dataclass(frozen=True)
-class Match:
+class VendorMatch:
     vendor: Vendor
     files: dict[str, PurePath]  # by the loader's argument
 
 
-def find_match(part: Part, given: list[Part], beside: Callable[[PurePath], list[Part]]) -> Match | None:
+def find_match(
+    part: VendorFile, given: list[VendorFile], beside: Callable[[PurePath], list[VendorFile]]
+) -> VendorMatch | None:
     """The match whose tracking `part` is, if it is tracking. Its other files are among those given, or beside it."""
     vendor = next((v for v in VENDORS if (v.name, v.tracking) in part.kinds), None)
     if vendor is None:
         return None
     files = {vendor.tracking: part.name}
 
-    def suitable(parts: list[Part], role: str, any_id: bool = False) -> set[PurePath]:
+    def suitable(parts: list[VendorFile], role: str, any_id: bool = False) -> set[PurePath]:
         names = (other.name for other in parts if (vendor.name, role) in other.kinds)
         return {name for name in names if any_id or not _ids_differ(part.name, name)}
 
@@ -55,7 +57,7 @@ def find_match(part: Part, given: list[Part], beside: Callable[[PurePath], list[
                 f"{what} may be {best[0].name} or {best[1].name}; give it with only the right one"
             )
         files[role] = best[0]
-    return Match(vendor, files)
+    return VendorMatch(vendor, files)
 
 
 @lru_cache(10_000)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sportsim.data.readers.columns import missing, wide_players
-from sportsim.data.readers.table import Labels, Table
+from sportsim.data.readers.tables.columns import missing, wide_players
+from sportsim.data.readers.tables.table import Categorical, InputTable
 from sportsim.errors import SportsimError
 
 BALL_NAMES = ("ball", "football", "basketball", "ball_0", "-1")
@@ -14,18 +14,18 @@ YES, NO = ("true", "t", "yes", "y", "1", "alive", "in"), ("false", "f", "no", "n
 
 
 @dataclass(frozen=True, eq=False)
-class Sightings:
+class Detections:
     """S positions of players, and the ball's, each with the row of the table that it came from."""
 
     row: np.ndarray  # (S,)
-    team: Labels  # S of each
-    player: Labels
+    team: Categorical  # S of each
+    player: Categorical
     points: np.ndarray  # (S, 2)
     ball_row: np.ndarray  # (B,)
     ball: np.ndarray  # (B, 3)
 
 
-def find_sightings(table: Table, roles: dict[str, str]) -> Sightings:
+def find_detections(table: InputTable, roles: dict[str, str]) -> Detections:
     if "x" not in roles and (players := wide_players(table.names, roles)):
         return _wide(table, roles, players)
     for role, what in {"x": "x", "y": "y", "player": "the player", "team": "the team"}.items():
@@ -34,7 +34,7 @@ def find_sightings(table: Table, roles: dict[str, str]) -> Sightings:
     return _long(table, roles)
 
 
-def flags(table: Table, name: str, blank: bool) -> np.ndarray:
+def flags(table: InputTable, name: str, blank: bool) -> np.ndarray:
     """(R,) bool, from true and false, 1 and 0, alive and dead and the like."""
     labels = table.labels(name)
     if odd := [value for value in labels.values if value.casefold() not in YES + NO]:
@@ -42,7 +42,7 @@ def flags(table: Table, name: str, blank: bool) -> np.ndarray:
     return labels.lookup(YES.__contains__, blank)
 
 
-def _points(table: Table, *names: str | None) -> tuple[np.ndarray, np.ndarray]:
+def _points(table: InputTable, *names: str | None) -> tuple[np.ndarray, np.ndarray]:
     """(R, len(names)) coordinates, and (R,) whether the first two are known."""
     columns = [table.numbers(name) if name else np.full(table.rows, np.nan) for name in names]
     with np.errstate(over="ignore"):
@@ -50,7 +50,7 @@ def _points(table: Table, *names: str | None) -> tuple[np.ndarray, np.ndarray]:
     return points, np.isfinite(points[:, 0]) & np.isfinite(points[:, 1])
 
 
-def _ball_columns(table: Table, roles: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
+def _ball_columns(table: InputTable, roles: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
     for role in ("ball_x", "ball_y"):
         if role not in roles:
             raise missing(f"the ball's {role[-1]}, nor rows marked `ball`", role, table.names)
@@ -58,7 +58,7 @@ def _ball_columns(table: Table, roles: dict[str, str]) -> tuple[np.ndarray, np.n
     return np.flatnonzero(known), ball[known]
 
 
-def _long(table: Table, roles: dict[str, str]) -> Sightings:
+def _long(table: InputTable, roles: dict[str, str]) -> Detections:
     points, known = _points(table, roles["x"], roles["y"], roles.get("z"))
     team, player = table.labels(roles["team"]), table.labels(roles["player"])
     if "is_ball" in roles:
@@ -75,11 +75,13 @@ def _long(table: Table, roles: dict[str, str]) -> Sightings:
     row = np.flatnonzero(known & ~is_ball & ~team.lookup(OFFICIALS.__contains__, True))
     if (player.codes[row] < 0).any():
         raise SportsimError(f"column {roles['player']!r} is blank in a row that has a team and a position")
-    teams, players = Labels(team.codes[row], team.values), Labels(player.codes[row], player.values)
-    return Sightings(row, teams, players, points[row, :2], *ball)
+    teams, players = Categorical(team.codes[row], team.values), Categorical(player.codes[row], player.values)
+    return Detections(row, teams, players, points[row, :2], *ball)
 
 
-def _wide(table: Table, roles: dict[str, str], players: dict[tuple[str, str], tuple[str, str]]) -> Sightings:
+def _wide(
+    table: InputTable, roles: dict[str, str], players: dict[tuple[str, str], tuple[str, str]]
+) -> Detections:
     listed = sorted((who for who in players if who[0] not in OFFICIALS), key=lambda who: (len(who[1]), who))
     if not listed:
         raise missing("the players", "x", table.names)
@@ -90,10 +92,10 @@ def _wide(table: Table, roles: dict[str, str], players: dict[tuple[str, str], tu
         rows.append(np.flatnonzero(known))
         points.append(track[known])
     player = np.repeat(np.arange(len(listed)), [len(row) for row in rows])
-    return Sightings(
+    return Detections(
         np.concatenate(rows),
-        Labels(np.array([teams.index(team) for team, _ in listed])[player], teams),
-        Labels(player, ["_".join(who) for who in listed]),
+        Categorical(np.array([teams.index(team) for team, _ in listed])[player], teams),
+        Categorical(player, ["_".join(who) for who in listed]),
         np.concatenate(points),
         *_ball_columns(table, roles),
     )

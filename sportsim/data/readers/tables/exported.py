@@ -6,11 +6,11 @@ import numpy as np
 
 from sportsim._util.spreadsheets import unescape_formulas
 from sportsim.data.play import Play
-from sportsim.data.readers.any_table import groups
-from sportsim.data.readers.columns import listing, plain
 from sportsim.data.readers.limits import MAX_FRAMES, MAX_PLAYS, check_limit, check_rate
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.table import Table
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.tables.columns import listing, normalised
+from sportsim.data.readers.tables.table import InputTable
+from sportsim.data.readers.tables.tracking import group_indices
 from sportsim.errors import SportsimError
 from sportsim.sports import get_sport
 
@@ -21,28 +21,28 @@ _FIXED |= {"flip_y": "--flip-y", "columns": "--column"}
 _TEXTS = ("game_id", "date", "source", "team_id", "team_name", "player_id", "player_name", "jersey")
 
 
-def is_exported(table: Table) -> bool:
-    names = set(map(plain, table.names))
-    return plain(VERSION_COLUMN) in names or names >= set(_NEEDED)
+def is_exported(table: InputTable) -> bool:
+    names = set(map(normalised, table.names))
+    return normalised(VERSION_COLUMN) in names or names >= set(_NEEDED)
 
 
-def read_exported(table: Table, options: Options) -> list[Play]:
+def read_exported(table: InputTable, options: ImportOptions) -> list[Play]:
     if stated := [option for name, option in _FIXED.items() if getattr(options, name)]:
         raise SportsimError(f"is an exported table, which describes itself; leave out {', '.join(stated)}")
-    by_plain = {plain(name): name for name in table.names}
+    by_name = {normalised(name): name for name in table.names}
 
     def numbers(name: str) -> np.ndarray:
-        found = by_plain.get(plain(name))
+        found = by_name.get(normalised(name))
         return table.numbers(found) if found else np.full(table.rows, np.nan)
 
     if (numbers(VERSION_COLUMN) > VERSION).any():
         raise SportsimError(f"has a table version newer than {VERSION}; upgrade sportsim")
-    if absent := [name for name in _NEEDED if name not in by_plain]:
+    if absent := [name for name in _NEEDED if name not in by_name]:
         raise SportsimError(f"is an exported table without its column {absent[0]!r}; {listing(table.names)}")
     texts = {
-        n: table.labels(by_plain[plain(n)])
+        n: table.labels(by_name[normalised(n)])
         for n in ("play", "agent", "sport", *_TEXTS)
-        if plain(n) in by_plain
+        if normalised(n) in by_name
     }
     if len(texts["sport"].values) != 1:
         raise SportsimError("must name one sport in its column 'sport'")
@@ -55,7 +55,7 @@ def read_exported(table: Table, options: Options) -> list[Play]:
     if (blank & ~np.isnan(values["x"])).any():
         raise SportsimError("has a position whose play, frame or agent is blank")
     used = np.flatnonzero(~blank)
-    plays = groups(texts["play"].codes[used])
+    plays = group_indices(texts["play"].codes[used])
     check_limit(len(plays), MAX_PLAYS, "plays")
 
     def play(rows: np.ndarray) -> Play:

@@ -17,7 +17,7 @@ from sportsim import Replays
 from sportsim.data.export import to_table
 from sportsim.data.importing.inputs import find_inputs
 from sportsim.data.importing.reading import read_all
-from sportsim.data.readers.options import Options
+from sportsim.data.readers.options import ImportOptions
 from sportsim.data.store import store_in_memory
 
 PLAY, MATCH = play()[:56].round(2), match()[:24]
@@ -69,7 +69,7 @@ def read(tmp_path_factory):
 
     def run(name, content):
         (folder / name).write_bytes(content)
-        return [reading for _, reading in read_all(find_inputs([folder / name], True), Options(), 1)]
+        return [reading for _, reading in read_all(find_inputs([folder / name], True), ImportOptions(), 1)]
 
     return run
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sportsim.data.readers.array_files import as_array
+from sportsim.data.readers.files.npy import as_array
 from sportsim.data.readers.limits import MAX_BYTES, MAX_PLAYS, check_limit
 from sportsim.errors import SportsimError
 

@@ -5,7 +5,7 @@ import pytest
 from fake_logs import SCORING_NAME, play, scoring, swapped, turned
 
 from sportsim import SportsimError
-from sportsim.data.readers.scoring import read_scoring
+from sportsim.data.readers.published.scoring import read_scoring
 
 PLAY = play()
 CLEAN = scoring(PLAY)

@@ -7,16 +7,16 @@ from sportsim import import_files, load_replays
 from sportsim.data.cutting.control import control_evidence, last_in_control
 from sportsim.data.cutting.stoppages import ball_in_play
 from sportsim.data.play import runs
-from sportsim.data.readers.any_table import read_any_table
-from sportsim.data.readers.columns import find_roles
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.table import Table
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.tables.columns import find_roles
+from sportsim.data.readers.tables.table import InputTable
+from sportsim.data.readers.tables.tracking import read_tracking_table
 
 
 @pytest.fixture(scope="module")
 def tracab(data):
-    table = Table.from_parquet((data / "soccer" / "tracab-table" / "tracking_data.parquet").read_bytes())
-    return read_any_table(table, find_roles(table.names, None), Options())[0]
+    table = InputTable.from_parquet((data / "soccer" / "tracab-table" / "tracking_data.parquet").read_bytes())
+    return read_tracking_table(table, find_roles(table.names, None), ImportOptions())[0]
 
 
 def test_inference_agrees_with_tracabs_labels(tracab):

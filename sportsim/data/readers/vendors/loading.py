@@ -8,7 +8,7 @@ from typing import Any
 
 from sportsim._util.extras import require
 from sportsim.data.readers.limits import MAX_FRAMES
-from sportsim.data.readers.options import Options
+from sportsim.data.readers.options import ImportOptions
 from sportsim.errors import SportsimError
 from sportsim.sports import SOCCER
 
@@ -26,67 +26,50 @@ class Vendor:
 
 _MATCH_XML = rb"|<match\s[^>]*iFrameRateFps"  # TRACAB's layout, which Second Spectrum also writes
 _METRICA = rb'(?i)(?:^|[\r\n])(?:[" ]*[,;\t]){3}[" ]*%b[" ]*[,;\t]'
-VENDORS = [
-    Vendor(
-        "Metrica",
-        "metrica.load_tracking_csv",
-        {"home_data": _METRICA % b"Home", "away_data": _METRICA % b"Away"},
-    ),
-    Vendor(
-        "Metrica EPTS",
-        "metrica.load_tracking_epts",
-        {"raw_data": rb"^\d+:(?:NaN|-?\d\.\d+)?,[^;:\n]*;", "meta_data": rb"<GlobalConfig>"},
-    ),
-    Vendor(
-        "PFF",
-        "pff.load_tracking",
-        {
-            "raw_data": rb'"gameRefId"',
-            "meta_data": rb'"awayTeamKit"',
-            "roster_meta_data": rb'"positionGroupType"',
-        },
-    ),
-    Vendor(
-        "Second Spectrum",
-        "secondspectrum.load",
-        {"raw_data": rb'"frameIdx"', "meta_data": rb'"startFrameClock"' + _MATCH_XML},
-    ),
-    Vendor(
-        "Signality",
-        "signality.load",
-        {
-            "raw_data_feeds": rb'"utc_time"',
-            "meta_data": rb'"deployment_state"',
-            "venue_information": rb'"pitch_size"',
-        },
-    ),
-    Vendor(
-        "SkillCorner",
-        "skillcorner.load",
-        {
-            "raw_data": rb'"possession":\s*\{\s*"(?:player_id|trackable_object|group)"',
-            "meta_data": rb'"home_team_score"',
-        },
-    ),
-    Vendor(
-        "Sportec",
-        "sportec.load_tracking",
-        {"raw_data": rb"<Positions\b", "meta_data": rb"<MatchInformation\b"},
-    ),
-    Vendor(
-        "Stats Perform",
-        "statsperform.load_tracking",
-        {"ma25_data": rb"^\d+;\d+,\d+,\d+:", "ma1_data": rb'"matchInfo"|<matchInfo\b'},
-    ),
-    Vendor(
-        "TRACAB",
-        "tracab.load",
-        {"raw_data": rb'^\d+:-?\d+,\d+,-?\d+,|"FrameData"', "meta_data": rb"PitchShortSide" + _MATCH_XML},
-    ),
-]
+_SIGNS = {
+    ("Metrica", "metrica.load_tracking_csv"): {
+        "home_data": _METRICA % b"Home",
+        "away_data": _METRICA % b"Away",
+    },
+    ("Metrica EPTS", "metrica.load_tracking_epts"): {
+        "raw_data": rb"^\d+:(?:NaN|-?\d\.\d+)?,[^;:\n]*;",
+        "meta_data": rb"<GlobalConfig>",
+    },
+    ("PFF", "pff.load_tracking"): {
+        "raw_data": rb'"gameRefId"',
+        "meta_data": rb'"awayTeamKit"',
+        "roster_meta_data": rb'"positionGroupType"',
+    },
+    ("Second Spectrum", "secondspectrum.load"): {
+        "raw_data": rb'"frameIdx"',
+        "meta_data": rb'"startFrameClock"' + _MATCH_XML,
+    },
+    ("Signality", "signality.load"): {
+        "raw_data_feeds": rb'"utc_time"',
+        "meta_data": rb'"deployment_state"',
+        "venue_information": rb'"pitch_size"',
+    },
+    ("SkillCorner", "skillcorner.load"): {
+        "raw_data": rb'"possession":\s*\{\s*"(?:player_id|trackable_object|group)"',
+        "meta_data": rb'"home_team_score"',
+    },
+    ("Sportec", "sportec.load_tracking"): {
+        "raw_data": rb"<Positions\b",
+        "meta_data": rb"<MatchInformation\b",
+    },
+    ("Stats Perform", "statsperform.load_tracking"): {
+        "ma25_data": rb"^\d+;\d+,\d+,\d+:",
+        "ma1_data": rb'"matchInfo"|<matchInfo\b',
+    },
+    ("TRACAB", "tracab.load"): {
+        "raw_data": rb'^\d+:-?\d+,\d+,-?\d+,|"FrameData"',
+        "meta_data": rb"PitchShortSide" + _MATCH_XML,
+    },
+}
+VENDORS = [Vendor(name, loader, signs) for (name, loader), signs in _SIGNS.items()]
 
 
-def load_match(vendor: Vendor, files: dict[str, bytes], options: Options) -> Any:
+def load_match(vendor: Vendor, files: dict[str, bytes], options: ImportOptions) -> Any:
     """kloppy's dataset. It is given bytes, never a name, which it might take for an address."""
     module, function = vendor.loader.split(".")
     load = getattr(require(f"kloppy.{module}", "soccer"), function)

@@ -6,9 +6,9 @@ import numpy as np
 
 from sportsim.data.cutting.control import first_team_attacks_zero, whole_play
 from sportsim.data.play import Play
+from sportsim.data.readers.coordinates import PACE_SECONDS, MotionSample, find_coordinate_system
 from sportsim.data.readers.limits import MAX_FRAMES, MAX_PLAYS, check_limit
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.placement import PACE_SECONDS, Motion, find_placement
+from sportsim.data.readers.options import ImportOptions
 from sportsim.data.recording import Recording
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL, SOCCER, Sport
@@ -31,7 +31,7 @@ def array_format(array: np.ndarray) -> str:
     )
 
 
-def read_stats(array: np.ndarray, options: Options) -> list[Play]:
+def read_stats(array: np.ndarray, options: ImportOptions) -> list[Play]:
     """(N, T, 22): the ball, the offense, then the defense."""
     _check_shape(array, (22,))
     recordings = _recordings(
@@ -42,7 +42,7 @@ def read_stats(array: np.ndarray, options: Options) -> list[Play]:
     return [_nameless(r.play(0, len(r.time), 0, end)) for r, end in zip(recordings, ends, strict=True)]
 
 
-def read_scenes(array: np.ndarray, format: str, options: Options) -> list[Play]:
+def read_scenes(array: np.ndarray, format: str, options: ImportOptions) -> list[Play]:
     """(N, T, 11, 2): two teams, either of which may have the ball, and then the ball."""
     _check_shape(array, (11, 2))
     if not (options.units or options.field) and not (array > _LED_COURT[0] * 1.2).any():
@@ -51,7 +51,7 @@ def read_scenes(array: np.ndarray, format: str, options: Options) -> list[Play]:
     return [_nameless(recording.play(*whole_play(recording))) for recording in recordings]
 
 
-def read_stats_soccer(sequences: dict[str, np.ndarray], options: Options) -> list[Play]:
+def read_stats_soccer(sequences: dict[str, np.ndarray], options: ImportOptions) -> list[Play]:
     """Each (T, 46): the defense, the offense, each with its keeper first, and then the ball."""
     if not sequences:
         raise SportsimError("holds no sequences")
@@ -79,7 +79,7 @@ def _nameless(play: Play) -> Play:
 
 
 def _recordings(
-    clips: list[np.ndarray], sport: Sport, hz: float, source: str, options: Options
+    clips: list[np.ndarray], sport: Sport, hz: float, source: str, options: ImportOptions
 ) -> list[Recording]:
     """From (T, K, 2) clips with the ball first, in the source's coordinates."""
     hz = options.hz or hz
@@ -96,7 +96,9 @@ def _recordings(
     lag = max(round(PACE_SECONDS * hz), 1)
     points = _finite([clip[:, 1:] for clip in sample])
     velocities = _finite([(clip[lag:, 1:] - clip[:-lag, 1:]) * hz / lag for clip in sample])
-    place = find_placement(Motion(points, velocities, sum(map(len, clips)) / hz, hz), sport, options)
+    place = find_coordinate_system(
+        MotionSample(points, velocities, sum(map(len, clips)) / hz, hz), sport, options
+    )
     _check_ball(np.concatenate([place(clip) for clip in sample]), sport, source)
 
     def recording(clip: np.ndarray) -> Recording:

@@ -6,9 +6,9 @@ from fake_logs import TURNOVER, match, metrica_csv
 
 from sportsim import SportsimError, import_files, load_replays
 from sportsim.data.importing.inputs import find_inputs
-from sportsim.data.readers.kloppy_datasets import read_dataset
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.vendors import load_match
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.vendors.kloppy_datasets import read_dataset
+from sportsim.data.readers.vendors.loading import load_match
 
 metrica = pytest.importorskip("kloppy.metrica")
 MATCH = match().copy()
@@ -53,7 +53,7 @@ def test_metricas_files_may_have_been_through_a_spreadsheet(files, tmp_path):
 
 
 def test_a_sampled_dataset_has_its_own_rate(files):
-    assert read_dataset(metrica.load_tracking_csv(*files, sample_rate=1 / 2), Options()).hz == 12.5
+    assert read_dataset(metrica.load_tracking_csv(*files, sample_rate=1 / 2), ImportOptions()).hz == 12.5
 
 
 def test_a_missing_doubtful_or_damaged_part_is_named(files, tmp_path):
@@ -89,8 +89,8 @@ def test_a_missing_doubtful_or_damaged_part_is_named(files, tmp_path):
 def test_each_vendors_sample_is_recognised_and_read(data, names, source, hz):
     (found,) = find_inputs([data / "soccer" / "vendors" / name for name in names.split()], vendors=True)
     contents = {role: path.read_bytes() for role, path in found.source.files.items()}
-    dataset = load_match(found.source.vendor, contents, Options())
-    recording = read_dataset(dataset, Options())
+    dataset = load_match(found.source.vendor, contents, ImportOptions())
+    recording = read_dataset(dataset, ImportOptions())
     assert (recording.source, recording.hz, len(recording.time)) == (source, hz, len(dataset))
     assert recording.period[0] == 1 + ("_p2_" in names)
     for player, seen in dataset[-1].players_data.items():

@@ -6,8 +6,8 @@ from itertools import chain
 import msgspec
 import numpy as np
 
+from sportsim.data.readers.coordinates import check_feet
 from sportsim.data.readers.limits import MAX_FRAMES, MAX_VALUES, check_limit
-from sportsim.data.readers.placement import check_feet
 from sportsim.data.recording import Player, Recording, Team
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL

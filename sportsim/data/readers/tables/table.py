@@ -21,7 +21,7 @@ _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 
 
 @dataclass(frozen=True)
-class Labels:
+class Categorical:
     """A column of text. Values that differ only in letter case, spaces around them or a final `.0` are one."""
 
     codes: np.ndarray  # (R,) into `values`; -1 for a blank
@@ -36,7 +36,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     names: list[str]
     rows: int
     column: Callable[[str], pa.ChunkedArray]
@@ -50,7 +50,7 @@ class Table:
             raise SportsimError("has a header but no rows")
 
     @classmethod
-    def of(cls, frame: Any) -> Table:
+    def of(cls, frame: Any) -> InputTable:
         """From a DataFrame of pandas or polars, or anything else that Arrow takes."""
         if hasattr(frame, "reset_index"):
             # Arrow refuses pandas' columns of mixed objects, such as ids with "ball" among them.
@@ -60,7 +60,7 @@ class Table:
         return cls(table.column_names, len(table), table.column)
 
     @classmethod
-    def from_parquet(cls, data: bytes) -> Table:
+    def from_parquet(cls, data: bytes) -> InputTable:
         with arrow_errors("is not a readable Parquet file"):
             schema = pq.read_schema(io.BytesIO(data))
             file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=schema.names)
@@ -107,7 +107,7 @@ class Table:
         with arrow_errors(f"column {name!r} is not text"):
             return pc.count_distinct(self.column(name).cast(pa.string())).as_py()
 
-    def labels(self, name: str) -> Labels:
+    def labels(self, name: str) -> Categorical:
         with arrow_errors(f"column {name!r} is not text"):
             encoded = pc.dictionary_encode(self.column(name)).unify_dictionaries().combine_chunks()
             found = encoded.dictionary.cast(pa.string()).to_pylist()
@@ -118,7 +118,7 @@ class Table:
         code = {key: i for i, key in enumerate(keys)}
         recode = np.array([*(code.get(value.casefold(), -1) for value in tidied), -1])
         indices = encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-        return Labels(recode[indices], [spelling[key] for key in keys])
+        return Categorical(recode[indices], [spelling[key] for key in keys])
 
 
 def _tidy(label: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sportsim.data.play import Id
 from sportsim.data.readers.limits import MAX_FRAMES, check_limit
-from sportsim.data.readers.options import Options
+from sportsim.data.readers.options import ImportOptions
 from sportsim.data.readers.timing import timeline
 from sportsim.data.readers.tracks import Tracks, to_recordings
 from sportsim.data.recording import Player, Recording, Team
@@ -23,7 +23,7 @@ def is_dataset(value: object) -> bool:
     return type(value).__module__.startswith("kloppy.")
 
 
-def read_dataset(dataset: Any, options: Options) -> Recording | None:
+def read_dataset(dataset: Any, options: ImportOptions) -> Recording | None:
     """The dataset's frames, or None if it has none."""
     if type(dataset).__name__ != "TrackingDataset":
         raise SportsimError(f"is kloppy's {type(dataset).__name__}, not a TrackingDataset")
@@ -42,7 +42,7 @@ def read_dataset(dataset: Any, options: Options) -> Recording | None:
     hz = float(metadata.frame_rate) if abs(hz / (metadata.frame_rate or np.inf) - 1) < 0.01 else hz
 
     sides = {team.team_id: side for side, team in enumerate(metadata.teams)}
-    players, frame, player, points = _sightings(frames, sides)
+    players, frame, player, points = _detections(frames, sides)
     ball = np.array([_xyz(f.ball_coordinates) for f in frames], float)
     ball[:, :2], points = _on_pitch(ball[:, :2], metadata), _on_pitch(points, metadata)
     ball[:, 2] *= {**METRES, "y": METRES["yd"]}.get(metadata.pitch_dimensions.unit.value, 1.0)
@@ -62,18 +62,9 @@ def read_dataset(dataset: Any, options: Options) -> Recording | None:
         "teams": tuple(Team(str(team.team_id), str(team.name)) for team in metadata.teams),
     }
     roster: dict[Id, Player] = {str(p.player_id): _describe(p) for p in players}
-    tracks = Tracks(
-        hz,
-        time,
-        ball,
-        frame,
-        player,
-        points,
-        roster,
-        np.array([sides[p.team.team_id] for p in players], int),
-        labels,
-    )
-    known = Options(sport=SOCCER.name, units="fraction", origin="corner", flip_y=options.flip_y)
+    side = np.array([sides[p.team.team_id] for p in players], int)
+    tracks = Tracks(hz, time, ball, frame, player, points, roster, side, labels)
+    known = ImportOptions(sport=SOCCER.name, units="fraction", origin="corner", flip_y=options.flip_y)
     return to_recordings([tracks], known, check_pace=False)[0]
 
 
@@ -81,8 +72,8 @@ def _xyz(point: Any) -> tuple[float | None, ...]:
     return _NOWHERE if point is None else (point.x, point.y, getattr(point, "z", None))
 
 
-def _sightings(frames: list, sides: dict) -> tuple[list, np.ndarray, np.ndarray, np.ndarray]:
-    """The players seen, and the frame, player and (x, y) of each sighting, sorted by player."""
+def _detections(frames: list, sides: dict) -> tuple[list, np.ndarray, np.ndarray, np.ndarray]:
+    """The players seen, and the frame, player and (x, y) of each detection, sorted by player."""
     found: dict[str, tuple[Any, array]] = {}
     for number, frame in enumerate(frames):
         for player, data in frame.players_data.items():

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from sportsim import SportsimError
-from sportsim.data.readers.array_files import read_npy
-from sportsim.data.readers.pickles import read_pickled_arrays
+from sportsim.data.readers.files.npy import read_npy
+from sportsim.data.readers.files.pickles import read_pickled_arrays
 
 NUMBERS = arrays.arrays(arrays.floating_dtypes() | arrays.integer_dtypes(), arrays.array_shapes(max_dims=2))
 

@@ -1,4 +1,4 @@
-"""CSV and its kin, as spreadsheets and scripts save them."""
+"""Reading CSV and other delimited text, as spreadsheets and scripts save it."""
 
 import csv
 import re
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sportsim.data.readers.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
-from sportsim.data.readers.table import Table, arrow_errors
+from sportsim.data.readers.tables.table import InputTable, arrow_errors
 from sportsim.errors import SportsimError
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 60
@@ -17,7 +17,7 @@ _SEPARATORS = ",;\t| "
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def read_delimited(data: bytes) -> Table:
+def read_delimited(data: bytes) -> InputTable:
     """The table under the first line that is a header. Titles, empty rows and repeats of the header are left out."""
     check_limit(data.count(b"\n"), MAX_ROWS, "rows")
     check_limit(max(map(data.count, b",;\t")), MAX_CELLS, "cells")
@@ -57,7 +57,7 @@ def read_delimited(data: bytes) -> Table:
     if pc.any(repeated).as_py():
         table = table.filter(pc.invert(repeated))
     decimal = _decimal_mark([cell.strip() for row in rows[at + 1 :] for cell in row], separator)
-    return Table(
+    return InputTable(
         [name for name in names if name], len(table), lambda name: table.column(names.index(name)), decimal
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sportsim.data.readers.options import ORIGINS, SHARES, UNITS, Options
+from sportsim.data.readers.options import ORIGINS, SHARES, UNITS, ImportOptions
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL, Sport
 from sportsim.sports.units import METRES
@@ -19,7 +19,7 @@ PACE_SECONDS = 0.2  # speeds are measured over this long, so that jitter does no
 
 
 @dataclass(frozen=True)
-class Motion:
+class MotionSample:
     """What the players do, in the source's coordinates."""
 
     points: np.ndarray  # (R, 2)
@@ -29,7 +29,7 @@ class Motion:
 
 
 @dataclass(frozen=True)
-class Placement:
+class CoordinateSystem:
     units: str
     origin: str
     scale: np.ndarray  # (2,)
@@ -37,7 +37,7 @@ class Placement:
     height_scale: float
 
     @classmethod
-    def of(cls, sport: Sport, units: str, origin: str, options: Options) -> Placement:
+    def of(cls, sport: Sport, units: str, origin: str, options: ImportOptions) -> CoordinateSystem:
         """A field of another size is stretched to the sport's, so that lines and goals keep their places."""
         own = METRES.get(units, METRES[sport.unit]) / METRES[sport.unit]
         if units in SHARES:
@@ -55,17 +55,15 @@ class Placement:
         return (points * self.scale + self.offset).astype(np.float32)
 
 
-def find_placement(motion: Motion, sport: Sport, options: Options) -> Placement:
+def find_coordinate_system(motion: MotionSample, sport: Sport, options: ImportOptions) -> CoordinateSystem:
     """The stated units and origin if the data fits them; for those not stated, the one choice that fits."""
     extent = np.quantile(motion.points, [0.005, 0.995], axis=0, method="nearest")
-    every = [Placement.of(sport, units, origin, options) for units in UNITS for origin in ORIGINS]
+    every = [CoordinateSystem.of(sport, units, origin, options) for units in UNITS for origin in ORIGINS]
     within = [p for p in every if _fits_field(p(extent), sport)]
     fitting = [p for p in within if _fits_pace(_pace(motion, p, sport), motion)]
 
-    def as_stated(placements: list[Placement]) -> list[Placement]:
-        return [
-            p for p in placements if options.units in (None, p.units) and options.origin in (None, p.origin)
-        ]
+    def as_stated(systems: list[CoordinateSystem]) -> list[CoordinateSystem]:
+        return [p for p in systems if options.units in (None, p.units) and options.origin in (None, p.origin)]
 
     # Yards differ too little from metres to be told from them, so they are never guessed.
     allowed = [p for p in as_stated(fitting) if p.units != "yd" or options.units]
@@ -104,8 +102,8 @@ def check_feet(positions: np.ndarray) -> None:
         raise SportsimError("is not in feet from a corner of a 94 by 50 court, as its format must be")
 
 
-def _choices(placements: list[Placement], lead: str = "") -> str:
-    listed = " or ".join(f"--units {p.units} --origin {p.origin}" for p in placements)
+def _choices(systems: list[CoordinateSystem], lead: str = "") -> str:
+    listed = " or ".join(f"--units {p.units} --origin {p.origin}" for p in systems)
     return listed and lead + listed
 
 
@@ -115,13 +113,13 @@ def _fits_field(extent: np.ndarray, sport: Sport) -> bool:
     return bool(inside and np.ptp(extent[:, 1]) >= LEAST_SPREAD * sport.width)
 
 
-def _pace(motion: Motion, placement: Placement, sport: Sport) -> float:
+def _pace(motion: MotionSample, system: CoordinateSystem, sport: Sport) -> float:
     if not len(motion.velocities):
         return np.nan
-    speeds = np.linalg.norm(motion.velocities * placement.scale, axis=-1)
+    speeds = np.linalg.norm(motion.velocities * system.scale, axis=-1)
     return float(np.quantile(speeds, 0.9)) * METRES[sport.unit]
 
 
-def _fits_pace(pace: float, motion: Motion) -> bool:
+def _fits_pace(pace: float, motion: MotionSample) -> bool:
     slowest, fastest = GAME_PACE if motion.seconds >= GAME_SECONDS else CLIP_PACE
     return not (pace < slowest or pace > fastest)

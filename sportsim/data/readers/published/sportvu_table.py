@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sportsim.data.readers.any_table import groups
-from sportsim.data.readers.columns import plain
+from sportsim.data.readers.coordinates import MotionSample, find_coordinate_system
 from sportsim.data.readers.limits import MAX_FRAMES, check_limit
-from sportsim.data.readers.options import Options
-from sportsim.data.readers.placement import Motion, find_placement
-from sportsim.data.readers.sportvu import HZ, arrange_frames
-from sportsim.data.readers.table import Table
+from sportsim.data.readers.options import ImportOptions
+from sportsim.data.readers.published.sportvu import HZ, arrange_frames
+from sportsim.data.readers.tables.columns import normalised
+from sportsim.data.readers.tables.table import InputTable
+from sportsim.data.readers.tables.tracking import group_indices
 from sportsim.data.recording import Recording, Team
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL
@@ -16,7 +16,7 @@ from sportsim.sports import BASKETBALL
 _NEEDED = ("team", "player", "x", "y", "clock", "period")
 
 
-def is_sportvu_table(table: Table, roles: dict[str, str], options: Options) -> bool:
+def is_sportvu_table(table: InputTable, roles: dict[str, str], options: ImportOptions) -> bool:
     """Other tables have these columns too, so the ids and the rate must also be SportVU's."""
     if not roles.keys() >= {*_NEEDED, "shot_clock"} or roles.keys() & {"frame", "time"}:
         return False
@@ -30,9 +30,9 @@ def is_sportvu_table(table: Table, roles: dict[str, str], options: Options) -> b
     return bool((team == -1).any() and (not len(steps) or np.median(steps) < 1.5 / HZ))
 
 
-def read_sportvu_table(table: Table, roles: dict[str, str], options: Options) -> list[Recording]:
+def read_sportvu_table(table: InputTable, roles: dict[str, str], options: ImportOptions) -> list[Recording]:
     """A recording for each game."""
-    if events := [name for name in table.names if plain(name) == "eventid"]:
+    if events := [name for name in table.names if normalised(name) == "eventid"]:
         roles = roles | {"event": events[0]}
     columns = {
         role: table.numbers(roles[role]) if role in roles else np.full(table.rows, np.nan)
@@ -44,12 +44,12 @@ def read_sportvu_table(table: Table, roles: dict[str, str], options: Options) ->
     games = table.labels(roles["game"]) if "game" in roles else None
     return [
         _game({role: values[whole[rows]] for role, values in columns.items()}, options, game or options.game)
-        for rows in groups(games.codes[whole] if games else 0 * whole).values()
+        for rows in group_indices(games.codes[whole] if games else 0 * whole).values()
         for game in [games and games.at(whole[rows[0]])]
     ]
 
 
-def _game(rows: dict[str, np.ndarray], options: Options, game: str | None) -> Recording:
+def _game(rows: dict[str, np.ndarray], options: ImportOptions, game: str | None) -> Recording:
     teams = sorted(set(np.unique(rows["team"]).astype(int).tolist()) - {-1})
     if len(teams) != 2:
         raise SportsimError(f"needs two teams in each game, but has {len(teams)}")
@@ -71,8 +71,8 @@ def _game(rows: dict[str, np.ndarray], options: Options, game: str | None) -> Re
     frames, ids, coordinates = arrange_frames(heads, agents, (teams[0], teams[1]))
     players = agents[agents[:, 0] != -1, 2:4]
     steps = np.diff(coordinates[::5, 1:, :2], axis=0).reshape(-1, 2) * HZ / 5
-    motion = Motion(players, steps[np.isfinite(steps).all(-1)], len(frames) / HZ, HZ)
-    place = find_placement(motion, BASKETBALL, options)
+    motion = MotionSample(players, steps[np.isfinite(steps).all(-1)], len(frames) / HZ, HZ)
+    place = find_coordinate_system(motion, BASKETBALL, options)
     return Recording(
         BASKETBALL,
         HZ,

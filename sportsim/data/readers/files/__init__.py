@@ -1,0 +1,1 @@
+"""Getting bytes and arrays out of archives, NumPy files and pickles, within the limits."""

@@ -1,0 +1,1 @@
+"""Reading the fixed layouts of published data sets."""

@@ -1,0 +1,1 @@
+"""Reading CSV files, Parquet files and DataFrames."""

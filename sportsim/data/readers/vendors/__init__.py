@@ -1,0 +1,1 @@
+"""Reading the files of soccer vendors, through kloppy."""
