@@ -27,6 +27,7 @@ from sportsim.data.readers.vendors.loading import load_match
 from sportsim.data.readers.vendors.matches import VendorFile, VendorMatch
 from sportsim.errors import SportsimError
 
+DUPLICATE = "already stored"
 _BYTES_A_TASK = 4 << 20  # less than this is not worth sending to a process
 
 
@@ -38,6 +39,8 @@ class FileResult:
     cuts: Cuts = field(default_factory=Cuts)
     error: str | None = None
     scoring: tuple[PurePath, Play] | None = None  # a Scoring file's path, and its play uncut
+    path: PurePath | None = None  # the file that the plays came from; in an archive, its path there
+    read_as: tuple[str, ...] = ()  # the sport, coordinate system and rate that were taken
 
 
 def read_all(inputs: list[Input], options: ImportOptions, workers: int) -> Iterator[tuple[int, FileResult]]:
@@ -129,7 +132,9 @@ def _single(item: Input, options: ImportOptions, content: Callable[[PurePath], b
         if is_dataset(source)
         else read_table(InputTable.of(source), options)
     )
-    return FileResult(item.name, cuts)
+    return FileResult(
+        item.name, cuts, path=PurePath(item.name) if isinstance(item.source, VendorMatch) else None
+    )
 
 
 def _file(name: PurePath, data: bytes, options: ImportOptions) -> FileResult:
@@ -137,9 +142,9 @@ def _file(name: PurePath, data: bytes, options: ImportOptions) -> FileResult:
         raise SportsimError("is empty")
     format = options.format or recognise(name, data)
     if format != "scoring":
-        return FileResult(name.name, read_plays(format, name, data, options))
+        return FileResult(name.name, read_plays(format, name, data, options), path=name)
     play = read_scoring(data, name)
-    return FileResult(name.name, keep_all([play]), scoring=(name, play))
+    return FileResult(name.name, keep_all([play]), scoring=(name, play), path=name)
 
 
 def _archive(path: Path, options: ImportOptions) -> Iterator[FileResult]:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,13 @@ from sportsim.data.cutting.plays import Cuts
 from sportsim.data.importing.drafts import drafting
 from sportsim.data.importing.duplicates import Stored
 from sportsim.data.importing.inputs import find_inputs
-from sportsim.data.importing.reading import FileResult, read_all
+from sportsim.data.importing.reading import DUPLICATE, FileResult, read_all
 from sportsim.data.play import Play
 from sportsim.data.readers.options import ImportOptions
 from sportsim.data.replays import Replays
 from sportsim.data.store import BENCHMARKS, MANIFEST, StoreWriter, open_store
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL, get_sport
-
-DUPLICATE = "already stored"
 
 
 @dataclass
@@ -31,6 +30,7 @@ class ImportSummary:
     empty: list[str] = field(default_factory=list)  # files that are sound but hold no tracking
     failed: list[str] = field(default_factory=list)  # one line for each file that could not be read
     benchmarks: Counter[str] = field(default_factory=Counter)  # how many published plays each has
+    read_as: Counter[str] = field(default_factory=Counter)  # how many files were read in each way
 
     @property
     def gave_plays(self) -> bool:
@@ -52,15 +52,53 @@ def import_files(
     overwrite: bool = False,
     workers: int = 1,
     progress: Progress = lambda name, done, total: None,
-    **options: Any,
+    format: str | None = None,
+    sport: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    hz: float | None = None,
+    units: str | None = None,
+    origin: str | None = None,
+    field: tuple[float, float] | None = None,
+    long_axis: str | None = None,
+    flip_y: bool = False,
+    time_direction: str | None = None,
+    ball: str | None = None,
+    teams: Sequence[str] | None = None,
+    game: str | None = None,
 ) -> ImportSummary:
-    """Cut tracking into possessions, and write them as a store or, with `add`, add them to one.
+    """Cut tracking into possessions, and write them as a store.
 
-    A source, or each of several, is a file, an archive, a folder, a DataFrame or a kloppy `TrackingDataset`.
-    A bad one is skipped and listed in the summary. `options` are the fields of `ImportOptions`. With more than one
-    of `workers`, a script must call this under `if __name__ == "__main__":`.
+    The arguments from `format` on describe files that do not describe themselves. One that is left out is
+    worked out from the data. If the data allows several values, the file is refused with a line that names them.
+
+    Args:
+        sources: A file, an archive, a folder, a DataFrame or a kloppy `TrackingDataset`, or a list of these.
+            One that cannot be read is skipped, and listed in the summary.
+        out: The folder of the store.
+        add: Add to the store at `out`, if there is one.
+        overwrite: Replace the store at `out`.
+        workers: How many files are read at once. With more than one, a script must make this call under
+            `if __name__ == "__main__":`.
+        progress: Called with the name of a file, the number of inputs done and their total.
+        format: sportvu, scoring, table, stats, stats-soccer, led, groupnet or vendor.
+        sport: The name of a registered sport.
+        columns: The table's column for each role whose name is not recognised, such as `{"x": "along"}`.
+            An empty name ignores a column that is recognised.
+        hz: Frames a second.
+        units: The unit of positions: m, cm, mm, ft, in, yd, or fraction or percent of the field.
+        origin: Where (0, 0) is: corner, centre, or target, which is a hoop or the middle of a goal.
+        field: The length and width of the source's field, in `units`. It is stretched to the sport's size.
+        long_axis: Which of the source's axes runs from one target to the other: x or y.
+        flip_y: Mirror the field, for a source whose y runs up the screen.
+        time_direction: Whether a table's frame numbers or times are rising or falling as play goes on.
+        ball: The team or player that is the ball, in a table that does not call it `ball`.
+        teams: The two teams, in a table that also tracks others, such as referees.
+        game: The id of the game, for a file that has none.
     """
-    stated, out = ImportOptions(**options), expanded(out)
+    stated = ImportOptions(
+        format, sport, columns, hz, units, origin, field, long_axis, flip_y, time_direction, ball, teams, game
+    )
+    out = expanded(out)
     if add and overwrite:
         raise SportsimError("either add to a store (--add) or overwrite it (--overwrite), not both")
     several = isinstance(sources, list | tuple | set) or hasattr(sources, "__next__")
@@ -95,6 +133,7 @@ class _Import:
         cuts = result.cuts
         if cuts.plays:
             self.writer = self.writer or StoreWriter(self.folder, cuts.plays[0].sport)
+        self.summary.read_as.update(result.read_as)
         if result.error:
             self.summary.failed.append(f"{result.name}: {result.error}")
         elif not cuts.plays and not cuts.dropped:

@@ -1,6 +1,6 @@
 """What a user states about files that do not describe themselves. `import_files` explains each option."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sportsim.data.readers.limits import check_rate
@@ -25,7 +25,11 @@ class ImportOptions:
     units: str | None = None
     origin: str | None = None
     field: tuple[float, float] | None = None  # length and width, in `units` or else the sport's own
+    long_axis: str | None = None
     flip_y: bool = False
+    time_direction: str | None = None
+    ball: str | None = None
+    teams: Sequence[str] | None = None
     game: str | None = None  # the id of a game whose file has none
 
     def __post_init__(self) -> None:
