@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sportsim.data.importing.run import import_files
     from sportsim.data.replays import Replays, load_replays
     from sportsim.environments.make import Actor, env, parallel_env, sb3_env
+    from sportsim.environments.scenario import Scenario
     from sportsim.evaluation.report.write import write_report
     from sportsim.evaluation.run import evaluate
     from sportsim.models.folder import save_policy
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from sportsim.sim.drivers import Handover
     from sportsim.sim.physics import Limits
     from sportsim.sim.policy import Policy
+    from sportsim.sports import BallRules, Hoop, Sport, register_sport
+    from sportsim.sports.markings import Marking, arc, both_ends, box
     from sportsim.study.building import build_study
     from sportsim.study.results import study_results
     from sportsim.training.imitation.run import train
@@ -30,6 +33,9 @@ if TYPE_CHECKING:
 
 # Most of these need torch, which takes seconds to import, so each is imported when first used.
 _HOMES = {
+    **dict.fromkeys(["BallRules", "Hoop", "Sport", "register_sport"], "sports"),
+    **dict.fromkeys(["Marking", "arc", "both_ends", "box"], "sports.markings"),
+    "Scenario": "environments.scenario",
     "Actor": "environments.make",
     "env": "environments.make",
     "parallel_env": "environments.make",

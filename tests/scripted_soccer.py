@@ -3,7 +3,7 @@
 import numpy as np
 
 from sportsim import Replays
-from sportsim.games.openings import soccer
+from sportsim.games.soccer.openings import opening as soccer
 
 FRAMES = 80  # at 10 Hz
 _CYCLE, _FLIGHT = 25, 10  # frames from one catch to the next, and of those in flight

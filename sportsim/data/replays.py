@@ -198,11 +198,21 @@ def _texts(value: Id | Iterable[Id]) -> list[str]:
 
 
 def load_replays(source: str | Path | Replays) -> Replays:
-    """Open a store by its path, bundled plays such as "demo-basketball", or a fetched set such as "sportvu"."""
+    """Open stored plays. Their frames stay on disk until they are used.
+
+    Args:
+        source: A store's path, bundled plays ("demo-basketball" or "demo-soccer"), or the name of a set
+            that `fetch` has downloaded, such as "sportvu". `Replays` are returned as they are.
+    """
     if isinstance(source, Replays):
         return source
     if source in [f"demo-{sport}" for sport in SPORTS]:
-        source = str(files("sportsim.bundled") / str(source))
+        if (bundled := files("sportsim.bundled") / str(source)).is_dir():
+            source = str(bundled)
+        elif not Path(source).exists():
+            raise SportsimError(
+                f"sportsim has no bundled plays {source}; pass a store of your own as `replays`"
+            )
     elif isinstance(source, str) and not Path(source, MANIFEST).exists() and source in public_sets():
         if not fetched_store(source).exists():
             raise SportsimError(f"{source} has not been fetched; run: sportsim fetch {source}")

@@ -16,7 +16,7 @@ from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.play import FRAME_FIELDS, Id, Play
 from sportsim.data.splits import assign_splits
 from sportsim.errors import SportsimError
-from sportsim.sports import Sport, get_sport
+from sportsim.sports import Sport, check_definition, get_sport
 
 FORMAT, VERSION = "sportsim-replays", 1
 MANIFEST = "store.json"
@@ -55,6 +55,7 @@ SCHEMA = pa.schema(
 class _Manifest(Versioned):
     sport: str
     split_by: str
+    sport_definition: dict[str, Any] | None = None  # None in 0.1.0's stores
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +69,8 @@ class Store:
     path: Path | None = None
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        # A store on disk travels as its path, so that pickling an env does not copy a season.
-        return (open_store, (self.path,)) if self.path else super().__reduce_ex__(protocol)
+        # A store on disk is pickled as its path, so that pickling an env does not copy a season.
+        return (open_store, (self.path, self.sport)) if self.path else super().__reduce_ex__(protocol)
 
     def __deepcopy__(self, memo: dict) -> Store:
         return self
@@ -160,7 +161,7 @@ class StoreWriter:
                 file.writelines(_column(play, name).data for play in plays)
 
     def finish(self, split_by: str | None = None) -> None:
-        """Complete the store. Without `split_by`, which says where given splits came from, assign them."""
+        """Complete the store. Pass `split_by` if `add` was given the splits; otherwise they are assigned here."""
         index = pa.Table.from_batches(self._batches, SCHEMA).combine_chunks()
         if split_by is None:
             index, split_by = _with_splits(index)
@@ -172,7 +173,7 @@ class StoreWriter:
             with pa.ipc.new_file(sink, SCHEMA) as writer:
                 writer.write_table(index)
             _sync(sink)
-        manifest = _Manifest(FORMAT, VERSION, self.sport.name, split_by)
+        manifest = _Manifest(FORMAT, VERSION, self.sport.name, split_by, self.sport.definition())
         with (self.folder / MANIFEST).open("wb") as sink:
             sink.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
             _sync(sink)
@@ -194,12 +195,13 @@ def _frame_shape(sport: Sport, name: str) -> tuple[int, ...]:
     return (len(sport.agents), 2) if name == "positions" else ()
 
 
-def open_store(path: Path) -> Store:
-    """Map a store's files into memory, reading none of its frames."""
+def open_store(path: Path, sport: Sport | None = None) -> Store:
+    """Map a store's files into memory, reading no frames. Its sport must be registered, or given as `sport`."""
     manifest = read_versioned(
         path / MANIFEST, _Manifest, FORMAT, VERSION, "a store made by `sportsim import`"
     )
-    sport = get_sport(manifest.sport)
+    sport = sport or get_sport(manifest.sport)
+    check_definition(sport, manifest.sport_definition or {}, path)
     try:
         index = pa.ipc.open_file(pa.memory_map(str(path / INDEX))).read_all()
         frames = {name: np.asarray(np.load(path / f"{name}.npy", mmap_mode="r")) for name in FRAME_FIELDS}

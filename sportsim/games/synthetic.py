@@ -4,11 +4,14 @@ import numpy as np
 
 from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
-from sportsim.games.openings import OPENINGS
+from sportsim.games.basketball import openings as basketball
+from sportsim.games.soccer import openings as soccer
 from sportsim.sim.policy import Policy
 from sportsim.sim.rollout import Rollout, rollout_blocks
-from sportsim.sports import BASKETBALL, DEFENSE
+from sportsim.sports import BASKETBALL, DEFENSE, SOCCER
 
+# Each takes a play's number and a generator, and gives every agent's position and displacement per frame.
+OPENINGS = {BASKETBALL: basketball.opening, SOCCER: soccer.opening}
 _GIVEN, _STEPS = 3, 100
 _SHORTEST = 60  # frames: room for a burn-in and an episode
 _TRIES = 6  # for each play wanted, since many end too soon
@@ -17,8 +20,10 @@ _TRIES = 6  # for each play wanted, since many end too soon
 def synthetic_plays(policy: Policy, count: int, seed: int) -> Replays:
     """The first `count` possessions that last long enough, in the policy's sport."""
     rng, sport = np.random.default_rng(seed), policy.sport or BASKETBALL
+    if sport not in OPENINGS:
+        raise SportsimError(f"{sport.name} has no opening formations to start synthetic plays from")
     frames = np.minimum(np.arange(_GIVEN + _STEPS), _GIVEN - 1)[:, None, None]
-    openings = (OPENINGS[sport.name](number, rng) for number in range(_TRIES * count))
+    openings = (OPENINGS[sport](number, rng) for number in range(_TRIES * count))
     starts = Replays.from_arrays([start + frames * step for start, step in openings], sport, sport.hz)
     plays: list[np.ndarray] = []
     for block in rollout_blocks(starts.windows(len(frames)), {"all": policy}, burn_in=_GIVEN, seed=seed):

@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import safetensors
@@ -17,7 +17,7 @@ from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings, build
 from sportsim.models.steered import HeadSettings, Steered
 from sportsim.sim.policy import Policy
-from sportsim.sports import get_sport
+from sportsim.sports import check_definition, get_sport
 
 FORMAT, VERSION = "sportsim-policy", 1
 MANIFEST = "policy.json"
@@ -63,6 +63,7 @@ class Manifest(Versioned):
     history: History | None
     trained_on: Coverage | None
     heads: HeadSettings | None = None  # of a fine-tuned policy, which steer `model`
+    sport_definition: dict[str, Any] | None = None  # None in 0.1.0's policies
 
 
 def save_policy(policy: Policy, path: str | Path, overwrite: bool = False) -> None:
@@ -95,6 +96,7 @@ def write_policy(policy: Policy, folder: Path, history: History | None = None) -
         history,
         policy.trained_on,
         heads,
+        policy.sport.definition(scales=True),
     )
     replace_file(folder / WEIGHTS, weights)
     replace_file(folder / MANIFEST, msgspec.json.encode(manifest, order="deterministic"))
@@ -123,6 +125,8 @@ def read_policy(folder: Path, into: Policy | None = None) -> Policy:
         policy = build(manifest.model, get_sport(manifest.sport), manifest.hz)
     else:
         raise SportsimError(f"{folder} holds a model of your own; load it with load_policy(path, into=model)")
+    if policy.sport is not None:
+        check_definition(policy.sport, manifest.sport_definition or {}, folder)
     if manifest.heads:
         policy = Steered(policy, manifest.heads)
     try:

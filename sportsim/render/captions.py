@@ -6,8 +6,9 @@ import pygame
 from sportsim.data.scene import Scene
 from sportsim.render.fields import backdrop
 from sportsim.render.sprites import Look, marker, text
-from sportsim.render.style import BURN_IN, MUTED, TRACK, WHITE, Colour, Layout
+from sportsim.render.style import BURN_IN, MUTED, TRACK, WHITE, Layout
 from sportsim.sports import BALL, DEFENSE, OFFENSE
+from sportsim.sports.markings import Colour
 
 HEADING, TIMELINE, LEGEND = 38, 660, 692  # the middle of each row, in points
 WIDEST_MARGIN = 110  # in points: beside a narrower field, the legend would not fit

@@ -43,7 +43,7 @@ class Painter:
 
         `beneath` draws under the agents and their trails. The picture is new, unless it goes `onto` an earlier one.
         """
-        if scene.sport.name != self.layout.sport.name:
+        if scene.sport != self.layout.sport:
             raise SportsimError(f"a painter of {self.layout.sport.name} cannot draw {scene.sport.name}")
         at = scene.last if at is None else min(max(at, 0), scene.last)
         surface = onto or backdrop(self.layout).copy()

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 import pygame
 
-from sportsim.render.style import AGENTS, INK, KEEPER, WHITE, Colour
+from sportsim.render.style import AGENTS, INK, KEEPER, WHITE
 from sportsim.sports import BALL, DEFENSE
+from sportsim.sports.markings import Colour
 
 FINE = 4  # positions per pixel, along each axis
 type Look = Literal["replayed", "driven", "ghost"]

@@ -8,8 +8,6 @@ import numpy as np
 from sportsim.errors import SportsimError
 from sportsim.sports import Sport
 
-type Colour = tuple[int, int, int]
-
 SURROUND = (22, 28, 40)
 TRACK = (50, 59, 77)
 MUTED = (156, 166, 184)

@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from sportsim.render.sprites import FINE, from_rgba
-from sportsim.render.style import Colour
+from sportsim.sports.markings import Colour
 
 LEVELS = 24  # steps from faded to full strength
 

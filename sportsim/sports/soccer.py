@@ -1,6 +1,27 @@
 """Soccer, on a pitch of 105 by 68 metres."""
 
+import numpy as np
+
+from sportsim.sports.markings import Marking, arc, both_ends, box
 from sportsim.sports.sport import BallRules, Sport
+
+
+def _pitch() -> list[Marking]:
+    """The grass is pale, so that both teams stand out on it."""
+    centre, spot, goal = (52.5, 34), (11, 34), box(-2, 30.34, 0, 37.66)
+    beyond = np.degrees(np.arccos(5.5 / 9.15))  # where the arc leaves the penalty area
+    lines = [box(0, 13.84, 16.5, 54.16), box(0, 24.84, 5.5, 43.16), arc(spot, 9.15, -beyond, beyond)]
+    lines += [arc((0, 0), 1, 0, 90), arc((0, 68), 1, -90, 0), goal]
+    end = [Marking(goal, (206, 227, 194), filled=True), Marking(arc(spot, 0.3), filled=True)]
+    return [
+        Marking(box(-4, -1.4, 109, 69.4), (160, 202, 139), filled=True),
+        *(Marking(box(x, 0, x + 5, 68), (168, 208, 146), filled=True) for x in range(0, 105, 10)),
+        *(Marking(line, width=0.2) for line in (arc(centre, 9.15), [(52.5, 0), (52.5, 68)])),
+        Marking(arc(centre, 0.3), filled=True),
+        *both_ends(end + [Marking(line, width=0.2) for line in lines], 105, 68),
+        Marking(box(0, 0, 105, 68), width=0.2),
+    ]
+
 
 SOCCER = Sport(
     name="soccer",
@@ -26,4 +47,7 @@ SOCCER = Sport(
         pass_speed=15.0,
         pass_range=(5.0, 25.0),
     ),
+    infer_stoppages=True,
+    floor=None,
+    markings=_pitch(),
 )

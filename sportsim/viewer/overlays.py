@@ -7,8 +7,9 @@ import pygame
 
 from sportsim.data.scene import interpolate
 from sportsim.render.sprites import FINE, Sprite, from_rgba
-from sportsim.render.style import AGENTS, INK, WHITE, Colour, Layout
+from sportsim.render.style import AGENTS, INK, WHITE, Layout
 from sportsim.render.trails import brush
+from sportsim.sports.markings import Colour
 from sportsim.viewer.orders import Orders
 from sportsim.viewer.session import Fan
 

@@ -108,8 +108,9 @@ def test_arrays_are_fresh_and_a_copied_painter_agrees(scene):
     assert first.flags.writeable and not np.shares_memory(first, PAINTER.array(scene))
 
 
-def test_a_sport_without_a_field_is_refused(scene):
+def test_a_painter_refuses_another_sport(scene):
     sport = replace(BASKETBALL, name="netball")
-    for painter in PAINTER, Painter(sport):
-        with pytest.raises(SportsimError, match="netball"):
-            painter.draw(replace(scene, sport=sport))
+    with pytest.raises(SportsimError, match="netball"):
+        PAINTER.draw(replace(scene, sport=sport))
+    other = Painter(sport, PAINTER.layout.width).array(replace(scene, sport=sport))
+    np.testing.assert_array_equal(other, PAINTER.array(scene))

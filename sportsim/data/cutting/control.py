@@ -54,6 +54,6 @@ def first_team_attacks_zero(recording: Recording, frames: np.ndarray | slice) ->
 
 
 def whole_play(recording: Recording) -> tuple[int, int, int, bool]:
-    """The arguments of `Recording.play` for a clip that is kept whole, under the team with more of the ball."""
+    """The arguments of `Recording.play` for an uncut clip. The team with more of the ball is the offense."""
     offense = int(control_evidence(recording).sum() < 0)
     return 0, len(recording.time), offense, first_team_attacks_zero(recording, slice(None)) == (offense == 0)

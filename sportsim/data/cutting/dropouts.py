@@ -20,7 +20,7 @@ def usable_frames(recording: Recording) -> np.ndarray:
 
 
 def fill_dropouts(recording: Recording, usable: np.ndarray) -> tuple[Recording, np.ndarray, int]:
-    """Evenly spaced usable frames, the (N - 1,) breaks between them, and how many frames were given up."""
+    """Interpolate short gaps. Returns the recording, an (N - 1,) mask of long gaps, and the frames lost."""
     kept = np.flatnonzero(usable)
     steps = np.clip(np.rint(np.diff(recording.time[kept]) * recording.hz), 1, 1e9).astype(int)
     joined = (
@@ -38,7 +38,7 @@ def fill_dropouts(recording: Recording, usable: np.ndarray) -> tuple[Recording, 
     broken[slots[:-1][~joined]] = True
 
     def fill(column: np.ndarray) -> np.ndarray:
-        # Each coordinate has its own gaps, so a lost ball does not cost the players' true positions.
+        # Each coordinate is filled separately, so players keep their measured positions when the ball is lost.
         filled = column[source].reshape(len(source), -1)
         for i, values in enumerate(column.reshape(len(column), -1).T if missing.any() else []):
             known = ~np.isnan(values)
@@ -56,7 +56,7 @@ def fill_dropouts(recording: Recording, usable: np.ndarray) -> tuple[Recording, 
         if column is not None
     }
     if recording.absences:
-        # Someone who is gone when tracking resumes is not carried through the gap.
+        # Adding NaN marks a player as absent throughout a gap if he is absent after it.
         resumed = kept[np.searchsorted(slots, np.flatnonzero(missing))]
         even["positions"][missing] += 0 * recording.positions[resumed]
         _bridge_players(even["positions"], broken, LONGEST_DROPOUT * recording.hz)

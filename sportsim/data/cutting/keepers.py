@@ -9,13 +9,14 @@ import numpy as np
 from sportsim.data.play import Id, Play
 from sportsim.data.recording import Recording
 
-LAST_MAN_SHARE = 0.75  # of the frames in which a keeper is seen, at least
-FURTHEST_OUT = 30.0  # m from his goal, at most, in half of them
+# A keeper is his team's nearest player to its goal in this share of the frames in which he is seen.
+LAST_MAN_SHARE = 0.75
 
 
 def find_keepers(recording: Recording, first_attacks_zero: np.ndarray, frames: np.ndarray) -> set[Id]:
     """The players whom the source calls keepers, and those who play like one in a (N,) mask of frames."""
     sport = recording.sport
+    furthest = sport.length * 2 / 7  # he is this near his goal at least half the time: 30 m in soccer
     keepers = {number for number, player in recording.roster.items() if player.keeper}
     frames = np.flatnonzero(frames)[:: max(round(recording.hz / 2), 1)]
     for team, first in enumerate(sport.keepers):
@@ -25,15 +26,13 @@ def find_keepers(recording: Recording, first_attacks_zero: np.ndarray, frames: n
         distance = np.linalg.norm(recording.positions[frames, places] - goal, axis=-1)
         last_man = distance == np.fmin.reduce(distance, axis=1, keepdims=True)
         ids = recording.ids[frames, places]
-        seen, last, near = (
-            Counter(ids[mask]) for mask in (distance >= 0, last_man, distance <= FURTHEST_OUT)
-        )
+        seen, last, near = (Counter(ids[mask]) for mask in (distance >= 0, last_man, distance <= furthest))
         keepers |= {i for i in last if last[i] >= LAST_MAN_SHARE * seen[i] and near[i] >= seen[i] / 2}
     return keepers
 
 
 def keepers_first(play: Play, keepers: set[Id]) -> Play:
-    """Each team's first place goes to its keeper; failing that to nobody, or in a full team to its last man."""
+    """Put each keeper first in his team. With none, an empty slot goes first, or else the deepest player."""
     sport, ids = play.sport, play.player_ids or ()
     order = list(range(len(ids)))
     seen = play.present.sum(0)

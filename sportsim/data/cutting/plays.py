@@ -12,11 +12,10 @@ from sportsim.data.cutting.possessions import possessions
 from sportsim.data.cutting.stoppages import ball_in_play
 from sportsim.data.play import Play, between
 from sportsim.data.recording import Recording
-from sportsim.sports import SOCCER
 
 SHORTEST_PLAY = 2.0  # seconds
 CLOCK_SLACK = 0.25  # seconds by which a step of the game clock may differ from a frame's length
-JUMP_SHARE = 0.9  # of the action scale; the rest is room for resampling to overshoot
+JUMP_SHARE = 0.9  # of the largest action; the margin is there because resampling can overshoot
 
 LOST = "tracking lost"
 STOPPED = "clock stopped"
@@ -53,7 +52,7 @@ class Cuts:
 
 
 def cut_possessions(recording: Recording) -> Cuts:
-    """The stretches with the ball in play, one line-up and one team in control."""
+    """Keep each stretch in which the ball is in play, nobody is substituted and one team is in control."""
     cuts, hz = Cuts(), recording.hz
     usable = usable_frames(recording)
     if not usable.any():
@@ -70,7 +69,7 @@ def cut_possessions(recording: Recording) -> Cuts:
         broken |= ~ticking
         cuts.drop(STOPPED, np.count_nonzero(~running) / hz)
     alive = recording.alive
-    if alive is None and recording.sport == SOCCER:
+    if alive is None and recording.sport.infer_stoppages:
         alive = ball_in_play(recording)
     if alive is not None:
         cuts.drop(DEAD, np.count_nonzero(running & ~alive) / hz)
@@ -78,7 +77,7 @@ def cut_possessions(recording: Recording) -> Cuts:
         broken |= np.diff(alive)
 
     stretches = [(start, stop) for start, stop in between(broken) if running[start]]
-    evidence, ends = control_evidence(recording), _ends(recording, running, stretches)
+    evidence, ends = control_evidence(recording), _attacking_ends(recording, running, stretches)
     keepers = find_keepers(recording, ends, running)
     for start, stop in stretches:
         spans = list(possessions(recording, evidence, start, stop, bool(ends[start])))
@@ -89,8 +88,10 @@ def cut_possessions(recording: Recording) -> Cuts:
     return cuts
 
 
-def _ends(recording: Recording, running: np.ndarray, stretches: list[tuple[int, int]]) -> np.ndarray:
-    """(N,) whether `teams[0]` attacks x = 0. Without periods to go by, each stretch is judged alone."""
+def _attacking_ends(
+    recording: Recording, running: np.ndarray, stretches: list[tuple[int, int]]
+) -> np.ndarray:
+    """(N,) whether `teams[0]` attacks x = 0. This is decided per period, or per stretch if there are none."""
     ends = np.zeros(len(running), bool)
     for period in set(recording.period[running].tolist()) - {0}:
         frames = running & (recording.period == period)

@@ -7,10 +7,8 @@ import numpy as np
 from sportsim.data.cutting.control import last_in_control, team_in_control
 from sportsim.data.play import between, runs
 from sportsim.data.recording import Recording
-from sportsim.sports import BASKETBALL
+from sportsim.sports import Hoop
 
-RIM_RADIUS = 2.5  # ft around the hoop's centre in which a shot has arrived
-RIM_HEIGHT = (8.5, 12.0)  # ft
 LATE_SHOT = 1.5  # seconds by which a shot may arrive after its team seems to have lost the ball
 REBOUND_HOLD = 1.0  # seconds of control after a shot that show the offense got the ball back
 
@@ -20,9 +18,9 @@ type Span = tuple[int, int, int, bool]  # start, stop, offense, and whether it a
 def possessions(
     recording: Recording, evidence: np.ndarray, start: int, stop: int, first_attacks_zero: bool
 ) -> Iterator[Span]:
-    """The source's labels decide where it has them, and `control_evidence` elsewhere."""
-    if recording.possession is None and recording.sport == BASKETBALL:
-        yield from _basketball_possessions(recording, evidence, start, stop, first_attacks_zero)
+    """The possessions in one stretch. The source's own labels are used where it has them, else `evidence`."""
+    if recording.possession is None and (hoop := recording.sport.hoop):
+        yield from _until_shots(recording, hoop, evidence, start, stop, first_attacks_zero)
         return
     control = last_in_control(evidence[start:stop], recording.hz)
     if recording.possession is not None:
@@ -33,10 +31,10 @@ def possessions(
             yield start + begin, start + end, offense, first_attacks_zero == (offense == 0)
 
 
-def _basketball_possessions(
-    recording: Recording, evidence: np.ndarray, start: int, stop: int, first_attacks_zero: bool
+def _until_shots(
+    recording: Recording, hoop: Hoop, evidence: np.ndarray, start: int, stop: int, first_attacks_zero: bool
 ) -> Iterator[Span]:
-    """Each lasts from the first hold until the other team has the ball, or a shot reaches the rim."""
+    """Possessions that last from the first hold until the other team has the ball or a shot reaches the hoop."""
     control = team_in_control(evidence[start:stop], recording.hz)
     free_from = start
     for begin, end in between(np.diff(control) != 0):
@@ -47,7 +45,7 @@ def _basketball_possessions(
         if not len(holds):
             continue
         horizon = min(stop, end + round(LATE_SHOT * recording.hz))
-        arrivals = _rim_arrivals(recording, holds[0], horizon, attacks_zero)
+        arrivals = _rim_arrivals(recording, hoop, holds[0], horizon, attacks_zero)
         # A shot ends the possession unless the offense goes on to hold the ball again.
         final = [at for at in arrivals if np.count_nonzero(holds > at) < REBOUND_HOLD * recording.hz]
         in_time = [at for at in final if at < end]
@@ -55,13 +53,13 @@ def _basketball_possessions(
         yield int(holds[0]), free_from, offense, attacks_zero
 
 
-def _rim_arrivals(recording: Recording, start: int, stop: int, attacks_zero: bool) -> list[int]:
+def _rim_arrivals(recording: Recording, hoop: Hoop, start: int, stop: int, attacks_zero: bool) -> list[int]:
     """For each visit of the ball to the rim under attack, the frame at which it is nearest."""
     sport = recording.sport
-    hoop = np.array(sport.target) if attacks_zero else sport.size - sport.target
-    distance = np.linalg.norm(recording.positions[start:stop, 0] - hoop, axis=-1)
-    there = distance < RIM_RADIUS
+    centre = np.array(sport.target) if attacks_zero else sport.size - sport.target
+    distance = np.linalg.norm(recording.positions[start:stop, 0] - centre, axis=-1)
+    there = distance < hoop.radius
     if recording.ball_height is not None:
         height = recording.ball_height[start:stop]
-        there &= (height > RIM_HEIGHT[0]) & (height < RIM_HEIGHT[1])
+        there &= (height > hoop.heights[0]) & (height < hoop.heights[1])
     return [start + a + int(distance[a:b].argmin()) for a, b in runs(there)]

@@ -1,9 +1,10 @@
-"""When a soccer ball is out of play, read from its track."""
+"""Inferring from the ball's track when it is out of play."""
 
 import numpy as np
 
 from sportsim.data.play import runs
 from sportsim.data.recording import Recording
+from sportsim.sports.units import METRES
 
 OVER_THE_LINE = 0.3  # m beyond a line: the ball's radius, and some error of tracking
 AT_REST = 0.5  # m/s
@@ -12,12 +13,13 @@ LONG_REST = 3.0  # seconds
 
 
 def ball_in_play(recording: Recording) -> np.ndarray:
-    """(N,) bool, for evenly spaced frames.
+    """(N,) whether the ball is in play, for evenly spaced frames.
 
-    The ball is dead from when it crosses a line, and in a slow spell that has a long rest in it, until it is
-    next kicked on the pitch.
+    It is dead from when it crosses a line until it is next kicked inside the field. It is also dead for the
+    whole of any slow spell during which it lies still for `LONG_REST`.
     """
-    ball, size, count = recording.positions[:, 0], recording.sport.size, len(recording.time)
+    metres, count = METRES[recording.sport.unit], len(recording.time)
+    ball, size = recording.positions[:, 0] * metres, recording.sport.size * metres
     half = max(round(recording.hz / 2), 1)
     before, after = (np.clip(np.arange(count) + shift, 0, count - 1) for shift in (-half, half))
     speed = np.linalg.norm(ball[after] - ball[before], axis=-1) * recording.hz / np.maximum(after - before, 1)

@@ -26,6 +26,7 @@ from sportsim.data.readers.vendors.kloppy_datasets import is_dataset, read_datas
 from sportsim.data.readers.vendors.loading import load_match
 from sportsim.data.readers.vendors.matches import VendorFile, VendorMatch
 from sportsim.errors import SportsimError
+from sportsim.sports import SPORTS, Sport
 
 DUPLICATE = "already stored"
 _BYTES_A_TASK = 4 << 20  # less than this is not worth sending to a process
@@ -64,7 +65,7 @@ def read_all(inputs: list[Input], options: ImportOptions, workers: int) -> Itera
 def _in_parallel(
     tasks: list[list[Input]], options: ImportOptions, workers: int
 ) -> Iterator[list[FileResult]]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent, (SPORTS,))
     waiting: deque[Future] = deque()
     try:
         for task in tasks:
@@ -79,14 +80,15 @@ def _in_parallel(
         pool.shutdown(wait=not waiting, cancel_futures=True)
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+def _follow_parent(sports: dict[str, Sport]) -> None:
+    """Learn the parent's sports. Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
+    SPORTS.update(sports)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
 
