@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The `demo` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 from sportsim.cli.evaluate import print_evaluation
 from sportsim.cli.shared import Overwrite, progress_bar
 
-STAR = "basketball/playmaker"
+_FILMED = "basketball/playmaker"
 _WINDOWS = 3
 
 
@@ -25,7 +25,7 @@ def demo(
     from sportsim.models.loading import load_policy, zoo_names
     from sportsim.render.export import save_video
 
-    # Running the demo twice is no mistake, so an earlier video is kept and this one takes the next name.
+    # The demo may well be run twice, so an earlier video is kept and this one takes the next name.
     names = (out / (f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in count(1))
     video = next(name for name in names if overwrite or not name.exists())
     out.mkdir(parents=True, exist_ok=True)
@@ -38,6 +38,6 @@ def demo(
         policies = [policy for policy in zoo if policy.hz == replays.sport.hz]
         evaluation = evaluate(policies, replays, "yeh", split="all", max_windows=_WINDOWS, progress=show)
     print_evaluation(evaluation)
-    result = api.rollout(replays, {"all": STAR}, windows=[1])
-    save_video(result.scene(title=STAR), video, overwrite=overwrite)
+    result = api.rollout(replays, {"all": _FILMED}, windows=[1])
+    save_video(result.scene(title=_FILMED), video, overwrite=overwrite)
     print(f"\nWrote {video}")

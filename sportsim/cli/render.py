@@ -1,4 +1,4 @@
-"""`render`."""
+"""The `render` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -55,10 +55,9 @@ def render(
     hz = (driver.hz if driver else None) or sport.hz
     room = frames_at(store.store, store.rows, hz) - burn_in
     if play is None:
-        # The best there are: long enough first, then held out.
-        merit = 2 * np.minimum(room, steps or 40) + (
-            store.column("split").to_numpy(zero_copy_only=False) == "test"
-        )
+        # Prefer plays that are long enough and, among those, test plays.
+        held_out = store.column("split").to_numpy(zero_copy_only=False) == "test"
+        merit = 2 * np.minimum(room, steps or 40) + held_out
         play = int(np.random.default_rng(seed).choice(np.flatnonzero(merit == merit.max())))
     if play >= len(store):
         raise SportsimError(f"there is no play {play}; they are numbered from 0 to {len(store) - 1}")

@@ -1,4 +1,4 @@
-"""`view`."""
+"""The `view` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +10,7 @@ from sportsim.errors import SportsimError
 
 if TYPE_CHECKING:
     from sportsim.data.replays import Replays
-    from sportsim.viewer.takes import Side
+    from sportsim.viewer.playthrough import Panel
 
 
 def view(
@@ -29,7 +29,7 @@ def view(
         list[str] | None, typer.Option(help="An agent or group for the policies. Default: all they can.")
     ] = None,
     burn_in: Annotated[int, typer.Option(min=1, help="Frames replayed first.")] = 10,
-    futures: Annotated[int, typer.Option(min=1, max=100, help="How many are in a fan.")] = 16,
+    futures: Annotated[int, typer.Option(min=1, max=100, help="How many futures the F key draws.")] = 16,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for pictures and clips.")] = Path(),
     width: Annotated[int, typer.Option(min=640, max=4096, help="Of the window and what it saves.")] = 1280,
     seed: Seed = 0,
@@ -45,18 +45,18 @@ def view(
     from sportsim.viewer.session import Session
 
     checked_device(device)
-    store, sides = load_sides(policies or [], replays, tuple(drive or ()), device)
-    session = Session(store, sides, play=play, split=split, burn_in=burn_in, seed=seed, futures=futures)
+    store, panels = load_panels(policies or [], replays, tuple(drive or ()), device)
+    session = Session(store, panels, play=play, split=split, burn_in=burn_in, seed=seed, futures=futures)
     App(session, out, width).run()
 
 
-def load_sides(
+def load_panels(
     names: list[str], replays: str | None, drive: tuple[str, ...], device: str
-) -> tuple[Replays, list[Side]]:
+) -> tuple[Replays, list[Panel]]:
     """The policies default to the Playmaker of the replays' sport, and the replays to the policies' sport."""
     from sportsim.data.replays import load_replays
     from sportsim.models.loading import load_policy, zoo_names
-    from sportsim.viewer.takes import Side
+    from sportsim.viewer.playthrough import Panel
 
     store = None if replays is None else load_replays(replays)
     sport = store.sport.name if store is not None else "basketball"
@@ -64,9 +64,9 @@ def load_sides(
         names = [f"{sport}/playmaker"]
         if names[0] not in zoo_names():
             raise SportsimError(f"the zoo has no {names[0]}; name a policy, such as velocity, or `replay`")
-    sides = [
-        Side("Replay") if name == "replay" else Side(name, load_policy(name, sport=sport), drive, device)
+    panels = [
+        Panel("Replay") if name == "replay" else Panel(name, load_policy(name, sport=sport), drive, device)
         for name in names
     ]
-    sport = next((side.policy.sport.name for side in sides if side.policy and side.policy.sport), sport)
-    return load_replays(f"demo-{sport}") if store is None else store, sides
+    sport = next((panel.policy.sport.name for panel in panels if panel.policy and panel.policy.sport), sport)
+    return load_replays(f"demo-{sport}") if store is None else store, panels

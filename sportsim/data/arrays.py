@@ -1,4 +1,4 @@
-"""Checking users' arrays on their way into plays."""
+"""Checking users' arrays, and turning them into plays."""
 
 from collections.abc import Iterable, Sequence
 

@@ -23,8 +23,8 @@ WRITERS = {".csv": pyarrow.csv.CSVWriter, ".parquet": pyarrow.parquet.ParquetWri
 _ROWS_A_WRITE = 200_000
 
 
-class Rollout(Protocol):
-    """What is read of `sportsim.rollout`'s result."""
+class Exportable(Protocol):
+    """The fields of `sportsim.rollout`'s result that are exported."""
 
     replays: Replays
     hz: float
@@ -36,13 +36,26 @@ class Rollout(Protocol):
     starts: np.ndarray
 
 
-def to_table(source: Any) -> pa.Table:
-    """Replays, their name or path, a rollout, or its blocks. `.to_pandas()` makes a DataFrame of the result."""
+type ExportSource = Replays | str | Path | Exportable | Iterable[Exportable]
+
+
+def to_table(source: ExportSource) -> pa.Table:
+    """An Arrow table with a row for each agent in each frame. Its `.to_pandas()` gives a DataFrame.
+
+    Args:
+        source: Replays, their name or path, the result of `rollout`, or several such results.
+    """
     return pa.concat_tables(_tables(source, for_spreadsheets=False))
 
 
-def export(source: Any, path: str | Path, overwrite: bool = False) -> int:
-    """Write `to_table(source)` as .csv or .parquet, a part at a time, and return how many rows it has."""
+def export(source: ExportSource, path: str | Path, overwrite: bool = False) -> int:
+    """Write the table of `to_table` without holding all of it in memory, and return its number of rows.
+
+    Args:
+        source: Replays, their name or path, the result of `rollout`, or several such results.
+        path: A .csv or .parquet file.
+        overwrite: Whether to replace a file that exists.
+    """
     path = Path(path)
     if (suffix := path.suffix.lower()) not in WRITERS:
         raise SportsimError(f"{path} must end in {' or '.join(WRITERS)}")
@@ -75,8 +88,8 @@ def _tables(source: Any, for_spreadsheets: bool) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(waiting)
 
 
-def _samples(blocks: Iterable[Rollout]) -> Iterator[tuple[Play, dict[str, Any]]]:
-    """Each sample as a play. It has no clock, so that it is never taken for that stretch of the real game."""
+def _samples(blocks: Iterable[Exportable]) -> Iterator[tuple[Play, dict[str, Any]]]:
+    """Each sample as a play. It gets no clock, so that importing it cannot mistake it for the real game."""
     windows = ((block, w) for block in blocks for w in range(len(block.plays)))
     for number, (block, w) in enumerate(windows):
         chosen = block.replays[[int(block.plays[w])]]
@@ -91,7 +104,7 @@ def _samples(blocks: Iterable[Rollout]) -> Iterator[tuple[Play, dict[str, Any]]]
 
 
 def _columns(play: Play, number: int) -> dict[str, Any]:
-    """Each is one value, a list with one for each agent, or an array that broadcasts to (T, K)."""
+    """A play's columns. Each is one value, a list with one for each agent, or an array that broadcasts to (T, K)."""
     frames, types = np.arange(len(play))[:, None], play.sport.types
 
     def by_frame(values: np.ndarray | None) -> np.ndarray:

@@ -77,5 +77,5 @@ def runs(mask: np.ndarray) -> list[tuple[int, int]]:
 
 
 def between(breaks: np.ndarray) -> Iterator[tuple[int, int]]:
-    """The (start, stop) of each piece, where `breaks[i]` parts frame i from frame i + 1."""
+    """The (start, stop) of each piece, where `breaks[i]` separates frame i from frame i + 1."""
     return pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(breaks) + 1])

@@ -1,4 +1,4 @@
-"""Tracking as a reader finds it: two teams, either end, any state of play."""
+"""Tracking before it is cut into plays: either team may have the ball, and attack either end."""
 
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ class Player:
     keeper: bool = False
 
 
-NOBODY = ""  # the id of a place that no player takes
+NOBODY = ""  # the id of an empty slot in a team
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,9 @@ class Recording:
     date: str | None = None
     teams: tuple[Team, Team] | None = None
     roster: dict[Id, Player] = field(default_factory=dict)
-    alive: np.ndarray | None = None  # (N,) bool: the source's word on whether the ball is in play
-    possession: np.ndarray | None = None  # (N,) its word on which team has the ball: 0, 1, or -1 for none
-    absences: bool = False  # whether a missing player may be off camera or sent off, and so costs no frame
+    alive: np.ndarray | None = None  # (N,) bool: whether the ball is in play, if the source says
+    possession: np.ndarray | None = None  # (N,) who has the ball, if the source says: 0, 1, or -1 for nobody
+    absences: bool = False  # whether to keep frames that lack a player, who may be off camera or sent off
 
     def play(self, start: int, stop: int, offense: int, attacks_zero: bool) -> Play:
         """Those frames in the array convention, with team number `offense` attacking."""

@@ -38,7 +38,7 @@ class Replays:
     """A read-only sequence of plays. Choosing from it copies no frames and keeps each play's split."""
 
     store: Store
-    chosen: np.ndarray | None  # None for every play, so that opening a season lists nothing
+    chosen: np.ndarray | None  # rows of the store; None means all, so that a large store opens at once
 
     @classmethod
     def of(cls, store: Store) -> Replays:
@@ -60,7 +60,17 @@ class Replays:
         game_ids: Sequence[Id] | None = None,
         source: str = "arrays",
     ) -> Replays:
-        """Plays from (T, K, 2) arrays already in the convention, with optional (T, K) presence masks."""
+        """Make plays, held in memory, from arrays.
+
+        Args:
+            arrays: One (T, K, 2) array per play: the ball, the offense, then the defense, in the sport's
+                unit, measured from a corner, with the offense attacking x = 0.
+            sport: The sport, or its registered name.
+            hz: The arrays' frames per second.
+            present: One (T, K) mask per play, False where an agent is absent. By default nobody is.
+            game_ids: Each play's game, so that the splits keep games whole.
+            source: A label that says where the plays came from.
+        """
         return cls.of(
             store_in_memory(plays_from_arrays(arrays, get_sport(sport), hz, present, game_ids, source))
         )
@@ -96,10 +106,12 @@ class Replays:
 
     @property
     def seconds(self) -> float:
+        """The total duration of the plays."""
         return float((self.column("length").to_numpy() / self.column("hz").to_numpy()).sum())
 
     @property
     def games(self) -> list[str]:
+        """The ids of the plays' games, sorted."""
         return sorted(pc.unique(self.column("game_id")).drop_null().to_pylist())
 
     @property
@@ -109,6 +121,7 @@ class Replays:
 
     @property
     def sources(self) -> list[str]:
+        """Where the plays came from, such as "sportvu" or "synthetic"."""
         return sorted(pc.unique(self.column("source")).drop_null().to_pylist())
 
     @property
@@ -118,11 +131,19 @@ class Replays:
         return {manifest.parent.name: Replays.of(open_store(manifest.parent)) for manifest in found}
 
     def column(self, name: str) -> pa.Array:
-        """One column of the index, with a value for each play."""
+        """One column of the store's index, with a value for each play.
+
+        Args:
+            name: Such as "split", "game_id", "length", "period" or "player_names".
+        """
         return self.store.index[name].take(self.rows).combine_chunks()
 
     def split(self, name: str) -> Replays:
-        """The plays of "train", "validation", "test" or "all"."""
+        """The plays of one split.
+
+        Args:
+            name: "train", "validation", "test" or "all".
+        """
         if name not in (*SPLITS, "all"):
             raise SportsimError(f"unknown split {name!r}; choose from {', '.join(SPLITS)}, all")
         return self if name == "all" else self[self._among("split", [name])]
@@ -139,8 +160,13 @@ class Replays:
     ) -> Replays:
         """The plays that meet every condition given. All but `clock` take one value, or a list of alternatives.
 
-        Teams and players go by id or name, in any letter case; `team` may be on either side. `clock` is
-        a time left in the period that the play contains, or a range of them that it overlaps, in seconds.
+        Args:
+            game: A game's id.
+            team: The id or name, in any letter case, of a team on either side.
+            offense: The same, for the attacking team.
+            player: The id or name of a player on the field.
+            period: A period's number, from 1.
+            clock: Seconds left in the period at some moment of the play, or a range that the play overlaps.
         """
         keep = np.ones(len(self), bool)
         if game is not None:
@@ -163,11 +189,22 @@ class Replays:
         return self[keep]
 
     def windows(self, length: int, stride: float = 1, hz: float | None = None) -> Windows:
-        """Windows of `length` frames, `stride` frames apart, at `hz` (the sport's by default)."""
+        """Every window of a fixed length within these plays. Frames are read only when asked for.
+
+        Args:
+            length: The frames in a window.
+            stride: The frames between the starts of two windows.
+            hz: The rate to resample to. By default, the sport's.
+        """
         return Windows.over(self.store, self.rows, length, stride, self.sport.hz if hz is None else hz)
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
-        """Write these plays as a store, each in the split that it has now."""
+        """Write these plays as a store, each in the split that it has now.
+
+        Args:
+            path: The store's folder.
+            overwrite: Whether to replace a store that is there.
+        """
         if not len(self):
             raise SportsimError("there are no plays to save")
         with replacing(Path(path), overwrite, MANIFEST, BENCHMARK_FILES) as draft:

@@ -11,19 +11,33 @@ from sportsim.sports import Sport
 
 @dataclass(frozen=True)
 class Scene:
-    """One play of T frames and K agents, in the sport's units."""
+    """One play of T frames and K agents, to be drawn.
+
+    Args:
+        sport: The sport, whose unit the positions are in.
+        hz: Frames per second.
+        positions: (T, K, 2), NaN where an agent is absent.
+        ghost: (T, K, 2) the real play, which is drawn in outline for driven agents after the burn-in.
+        burn_in: How many of the first frames were replayed.
+        driven: (K,) whether each agent is simulated. By default, none is.
+        labels: (K,) jersey numbers, "" for none.
+        ball_height: (T,), NaN where it is unknown.
+        title: The heading.
+        subtitle: Smaller text beside the heading.
+        frames: The play's full length, if `positions` is only the play so far.
+    """
 
     sport: Sport
     hz: float
-    positions: np.ndarray  # (T, K, 2), NaN where absent
-    ghost: np.ndarray | None = None  # (T, K, 2) the real play; drawn for driven agents after the burn-in
-    burn_in: int = 0  # frames given
-    driven: np.ndarray | None = None  # (K,) bool; None means nobody
-    labels: Sequence[str] | None = None  # (K,) jersey numbers, "" for none
-    ball_height: np.ndarray | None = None  # (T,), NaN where unknown
+    positions: np.ndarray
+    ghost: np.ndarray | None = None
+    burn_in: int = 0
+    driven: np.ndarray | None = None
+    labels: Sequence[str] | None = None
+    ball_height: np.ndarray | None = None
     title: str = ""
     subtitle: str = ""
-    frames: int | None = None  # the full length, when `positions` is only the play so far
+    frames: int | None = None
 
     def __post_init__(self) -> None:
         shape, agents = self.positions.shape, len(self.sport.types)

@@ -13,8 +13,8 @@ from sportsim.sports import BASKETBALL, DEFENSE, SOCCER
 # Each takes a play's number and a generator, and gives every agent's position and displacement per frame.
 OPENINGS = {BASKETBALL: basketball.opening, SOCCER: soccer.opening}
 _GIVEN, _STEPS = 3, 100
-_SHORTEST = 60  # frames: room for a burn-in and an episode
-_TRIES = 6  # for each play wanted, since many end too soon
+_SHORTEST = 60  # frames, which is enough for a burn-in and an episode
+_TRIES = 6  # attempts for each play wanted, since many end too soon
 
 
 def synthetic_plays(policy: Policy, count: int, seed: int) -> Replays:

@@ -5,7 +5,7 @@ import pygame
 
 from sportsim.data.scene import Scene
 from sportsim.render.fields import backdrop
-from sportsim.render.sprites import Look, marker, text
+from sportsim.render.sprites import MarkerStyle, marker, text
 from sportsim.render.style import BURN_IN, MUTED, TRACK, WHITE, Layout
 from sportsim.sports import BALL, DEFENSE, OFFENSE
 from sportsim.sports.markings import Colour
@@ -15,7 +15,7 @@ WIDEST_MARGIN = 110  # in points: beside a narrower field, the legend would not 
 
 
 class Captions:
-    """Writes on one frame, from end to end of the field, or a little beyond."""
+    """Writes the captions of one frame, aligned with the ends of the field."""
 
     def __init__(self, surface: pygame.Surface, layout: Layout) -> None:
         self.surface, self.point = surface, layout.point
@@ -32,9 +32,8 @@ class Captions:
     def timeline(self, scene: Scene, at: float) -> None:
         """A bar that is grey for the burn-in, with the phase and the time below its right end."""
         end = max((scene.frames or 0) - 1, scene.last)
-        handover, now = self.left + (self.right - self.left) * np.minimum([scene.handover, at], end) / max(
-            end, 1
-        )
+        shares = np.minimum([scene.handover, at], end) / max(end, 1)
+        handover, now = self.left + (self.right - self.left) * shares
         self._bar(self.left, self.right, 6, TRACK)
         self._bar(self.left, now, 6, WHITE)
         self._bar(self.left, min(now, handover), 6, BURN_IN)
@@ -49,8 +48,8 @@ class Captions:
         self._write(phase, self.right - 112 * self.point, LEGEND, 22, WHITE, flush_right=True)
 
     def legend(self, scene: Scene) -> None:
-        """Explains only what this scene shows."""
-        entries: list[tuple[str, int, Look]] = [
+        """Draw a key to the markers that this scene uses."""
+        entries: list[tuple[str, int, MarkerStyle]] = [
             ("Offense", OFFENSE, "replayed"),
             ("Defense", DEFENSE, "replayed"),
             ("Ball", BALL, "replayed"),
@@ -63,10 +62,10 @@ class Captions:
             if scene.ghost is not None:
                 entries.append(("Original", kind, "ghost"))
         x, y = self.left, LEGEND * self.point
-        for name, kind, look in entries:
+        for name, kind, style in entries:
             self._swatch(x, y)
             radius = (6 if kind == BALL else 8) * self.point
-            marker(kind, radius, look, keeper=name == "Keeper").draw(self.surface, x + 13 * self.point, y)
+            marker(kind, radius, style, keeper=name == "Keeper").draw(self.surface, x + 13 * self.point, y)
             x = self._write(name, x + 34 * self.point, LEGEND, 22, MUTED) + 22 * self.point
         if scene.handover:
             self._swatch(x, y)
@@ -85,7 +84,7 @@ class Captions:
     def _write(
         self, words: str, x: float, row: float, size: float, colour: Colour, flush_right: bool = False
     ) -> float:
-        """Write from pixel `x`, cut short where the room ends, and give the pixel after the last letter."""
+        """Write text from pixel `x`, shortened to fit, and return the pixel after its last letter."""
         line = text(words, size * self.point, colour)
         while not flush_right and words and x + line.width > self.right:
             words = words[: max(0, int(len(words) * (self.right - x) / line.width) - 1)]

@@ -38,9 +38,14 @@ def save_video(
     fps: int = 25,
     overwrite: bool = False,
 ) -> None:
-    """Write `scenes` one after another in real time (.mp4, .gif), or the first with whole trails (.png).
+    """Write plays as a video in real time, or as a still picture. Only one frame is in memory at a time.
 
-    One frame is held at a time. H.264 needs an even size, so an .mp4's odd `width` is rounded down.
+    Args:
+        scenes: One scene, such as a rollout's `.scene()`, or several to show one after another.
+        path: An .mp4 or .gif file, or a .png for the first scene's last frame with its whole trails.
+        width: In pixels, from 160 to 4096. H.264 needs an even width, so an .mp4's is rounded down.
+        fps: Frames per second: at most 120, or 50 for a .gif.
+        overwrite: Whether to replace a file that exists.
     """
     path = Path(path)
     check_target(path, overwrite)
@@ -58,7 +63,7 @@ def save_video(
     frames = _frames(painter, chain([first], rest), fps)
     with replacing(path, overwrite) as draft:
         if suffix == ".mp4":
-            write_mp4(draft, frames, painter.layout.size, fps)
+            write_mp4(draft, frames, fps)
         elif suffix == ".gif":
             _write_gif(draft, frames, painter.array(first, whole_trails=True), fps)
         else:
@@ -66,33 +71,33 @@ def save_video(
                 pygame.image.save(painter.draw(first, whole_trails=True), file, "png")
 
 
-def _frames(painter: Painter, scenes: Iterable[Scene], fps: int) -> Iterator[av.VideoFrame]:
+def _frames(painter: Painter, scenes: Iterable[Scene], fps: int) -> Iterator[np.ndarray]:
     """Every scene from its first frame to its last, `fps` times a second."""
-    pictures = (
-        painter.array(scene, tick * scene.hz / fps)
-        for scene in scenes
-        for tick in range(int(np.ceil(round(scene.last * fps / scene.hz, 6))) + 1)
-    )
+    for scene in scenes:
+        for tick in range(int(np.ceil(round(scene.last * fps / scene.hz, 6))) + 1):
+            yield painter.array(scene, tick * scene.hz / fps)
+
+
+def _timed(pictures: Iterable[np.ndarray], fps: int) -> Iterator[av.VideoFrame]:
     for index, picture in enumerate(pictures):
-        yield video_frame(picture, index, fps)
+        frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+        frame.pts, frame.time_base = index, Fraction(1, fps)
+        yield frame
 
 
-def video_frame(picture: np.ndarray, index: int, fps: int) -> av.VideoFrame:
-    frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
-    frame.pts, frame.time_base = index, Fraction(1, fps)
-    return frame
-
-
-def write_mp4(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], fps: int) -> None:
-    # Converted as BT.709 and tagged so: players guess at untagged video, and the colours shift.
+def write_mp4(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
+    """Encode (H, W, 3) RGB pictures, whose sides must be even, as H.264."""
+    frames = _timed(pictures, fps)
+    first = next(frames)
+    # Converted to BT.709 and tagged as such, since video players show untagged colours differently.
     options = {"crf": "18", "preset": "veryfast", "colorspace": "bt709", "color_range": "tv"}
     options |= {"color_primaries": "bt709", "color_trc": "iec61966-2-1"}
     with av.open(str(path), "w", format="mp4", container_options={"movflags": "+faststart"}) as video:
         stream = video.add_stream("h264", rate=fps, options=options)
         codec = stream.codec_context
-        codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"
+        codec.width, codec.height, codec.pix_fmt = first.width, first.height, "yuv420p"
         converter = VideoReformatter()
-        for frame in frames:
+        for frame in chain([first], frames):
             converted = converter.reformat(
                 frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
@@ -100,7 +105,7 @@ def write_mp4(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int]
         video.mux(stream.encode(None))
 
 
-def _write_gif(path: Path, frames: Iterable[av.VideoFrame], sample: np.ndarray, fps: int) -> None:
+def _write_gif(path: Path, frames: Iterable[np.ndarray], sample: np.ndarray, fps: int) -> None:
     """The palette comes from one `sample` picture (H, W, 3), since the frames can be read only once."""
     height, width, _ = sample.shape
     graph = av.filter.Graph()
@@ -119,14 +124,14 @@ def _write_gif(path: Path, frames: Iterable[av.VideoFrame], sample: np.ndarray, 
     palette.link_to(quantise, input_idx=1)
     quantise.link_to(sink)
     graph.configure()
-    colours.push(video_frame(sample, 0, fps))
+    colours.push(next(_timed([sample], fps)))
     colours.push(None)
 
     with av.open(str(path), "w", format="gif") as video:
         stream = video.add_stream("gif", rate=fps)
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "pal8"
-        for frame in chain(frames, [None]):
+        for frame in chain(_timed(frames, fps), [None]):
             pictures.push(frame)
             with suppress(BlockingIOError, EOFError):  # how a filter says that it has no more to give
                 while True:

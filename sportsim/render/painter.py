@@ -11,13 +11,13 @@ from sportsim.data.scene import Scene, interpolate
 from sportsim.errors import SportsimError
 from sportsim.render.captions import Captions
 from sportsim.render.fields import backdrop
-from sportsim.render.sprites import Look, marker
+from sportsim.render.sprites import MarkerStyle, marker
 from sportsim.render.style import AGENTS, BURN_IN, Layout
 from sportsim.render.trails import brush
 from sportsim.sports import BALL, Sport
 
 TRAIL_SECONDS = 3.0
-CURVE_HZ = 25  # trails bend at least this often, so that they look curved
+CURVE_HZ = 25  # trails bend at least this often, so that they style curved
 
 
 class Painter:
@@ -39,9 +39,14 @@ class Painter:
         beneath: Callable[[pygame.Surface], None] | None = None,
         onto: pygame.Surface | None = None,
     ) -> pygame.Surface:
-        """A picture of the fractional frame `at`, held within the scene; by default the last frame.
+        """Draw one moment of a scene.
 
-        `beneath` draws under the agents and their trails. The picture is new, unless it goes `onto` an earlier one.
+        Args:
+            scene: What to draw.
+            at: The frame, which may be fractional and is clamped to the scene. By default, the last.
+            whole_trails: Whether trails go back to the first frame instead of fading after a few seconds.
+            beneath: Called with the surface, to draw under the agents and their trails.
+            onto: An earlier picture to draw over, instead of making a new one.
         """
         if scene.sport != self.layout.sport:
             raise SportsimError(f"a painter of {self.layout.sport.name} cannot draw {scene.sport.name}")
@@ -52,7 +57,7 @@ class Painter:
         driven = scene.driven_agents if at > scene.handover or not scene.burn_in else []
 
         if scene.ghost is not None and driven:
-            # From the handover, however long ago, so that the dots stay where they were laid.
+            # The path always starts at the handover, so that its dots do not move from frame to frame.
             paths, strength = self._paths(scene, scene.ghost, scene.handover, at, at, whole_trails)
             kinds = scene.sport.types[driven]
             for kind in set(kinds.tolist()):
@@ -63,9 +68,9 @@ class Painter:
         self._trails(surface, scene, at, whole_trails)
         if scene.ghost is not None:
             self._markers(surface, scene, scene.ghost, at, dict.fromkeys(driven, "ghost"))
-        looks: dict[int, Look] = dict.fromkeys(range(len(scene.sport.types)), "replayed")
-        looks.update(dict.fromkeys(driven, "driven"))
-        self._markers(surface, scene, scene.positions, at, looks)
+        styles: dict[int, MarkerStyle] = dict.fromkeys(range(len(scene.sport.types)), "replayed")
+        styles.update(dict.fromkeys(driven, "driven"))
+        self._markers(surface, scene, scene.positions, at, styles)
 
         captions = Captions(surface, self.layout)
         captions.heading(scene)
@@ -78,16 +83,15 @@ class Painter:
         width, height = self.layout.size
         pixels = np.empty((height, width, 3), np.uint8)
         target = pygame.image.frombuffer(pixels.data, (width, height), "RGB")
-        self._canvas = self.draw(
-            scene, at, whole_trails=whole_trails, onto=self._canvas
-        )  # new memory is slow
+        # The surface is reused, because allocating one for each frame is slow.
+        self._canvas = self.draw(scene, at, whole_trails=whole_trails, onto=self._canvas)
         target.blit(self._canvas)
         return pixels
 
     def _paths(
         self, scene: Scene, track: np.ndarray, start: float, stop: float, at: float, whole: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`track` from frame `start` to `stop` in pixels (N, K, 2), and its strength (N,) seen from `at`."""
+        """`track` from frame `start` to `stop` in pixels (N, K, 2), and its opacity (N,) at frame `at`."""
         per_frame = math.ceil(CURVE_HZ / scene.hz)
         times = np.append(np.arange(math.floor(start) * per_frame, stop * per_frame) / per_frame, stop)
         fading = 2.5 * max(at, 1) if whole else TRAIL_SECONDS * scene.hz
@@ -104,22 +108,27 @@ class Painter:
                     line.draw(surface, paths[:, scene.sport.types == kind], strength)
 
     def _markers(
-        self, surface: pygame.Surface, scene: Scene, track: np.ndarray, at: float, looks: dict[int, Look]
+        self,
+        surface: pygame.Surface,
+        scene: Scene,
+        track: np.ndarray,
+        at: float,
+        styles: dict[int, MarkerStyle],
     ) -> None:
         centres = self.layout.pixels(interpolate(track, np.array([at]))[0]).tolist()
         kinds = scene.sport.types.tolist()
-        for agent in sorted(looks, reverse=True):  # the ball is on top
+        for agent in sorted(styles, reverse=True):  # the ball is on top
             x, y = centres[agent]
             if not math.isnan(x + y):
-                kind, look = kinds[agent], looks[agent]
-                radius = self._ball_radius(scene, at, look) if kind == BALL else self.layout.radius
+                kind, style = kinds[agent], styles[agent]
+                radius = self._ball_radius(scene, at, style) if kind == BALL else self.layout.radius
                 label = "" if scene.labels is None else scene.labels[agent]
-                marker(kind, radius, look, label, agent in scene.sport.keepers).draw(surface, x, y)
+                marker(kind, radius, style, label, agent in scene.sport.keepers).draw(surface, x, y)
 
-    def _ball_radius(self, scene: Scene, at: float, look: Look) -> float:
-        """Up to half as large again in the air, in few enough steps that each can be cached."""
+    def _ball_radius(self, scene: Scene, at: float, style: MarkerStyle) -> float:
+        """The ball grows by up to half with its height, in few enough steps that every size can be cached."""
         lift = 0.0
-        if scene.ball_height is not None and look != "ghost":
+        if scene.ball_height is not None and style != "ghost":
             height = np.nan_to_num(interpolate(scene.ball_height, np.array([at]))[0])
             lift = round(16 * min(max(6 * height / scene.sport.length, 0), 1)) / 16
         return 0.5 * self.layout.radius * (1 + lift / 2)

@@ -12,14 +12,14 @@ from sportsim.sports import BALL, DEFENSE
 from sportsim.sports.markings import Colour
 
 FINE = 4  # positions per pixel, along each axis
-type Look = Literal["replayed", "driven", "ghost"]
+type MarkerStyle = Literal["replayed", "driven", "ghost"]
 
 
 @lru_cache(maxsize=512)
 def text(words: str, size: float, colour: Colour) -> pygame.Surface:
-    """One line in pygame's own font. Fonts are not kept, since anyone's `pygame.quit` voids them."""
+    """One line in pygame's own font. Fonts are not cached, because `pygame.quit` invalidates them."""
     pygame.font.init()
-    # Set large and then shrunk, because letters snapped to whole pixels are unevenly spaced.
+    # Rendered large and then shrunk, because letters snapped to whole pixels are unevenly spaced.
     large = pygame.font.Font(None, round(size * FINE)).render(" ".join(words.split()), True, colour)
     return pygame.transform.smoothscale_by(large, 1 / FINE)
 
@@ -51,7 +51,7 @@ class Sprite:
 
 @lru_cache(maxsize=256)
 def marker(
-    kind: int, radius: float, look: Look = "replayed", label: str = "", keeper: bool = False
+    kind: int, radius: float, style: MarkerStyle = "replayed", label: str = "", keeper: bool = False
 ) -> Sprite:
     """An agent of type `kind`, `radius` pixels in size: the defense is square, and the rest are round."""
     unit, half = radius * FINE, math.ceil(1.6 * radius) * FINE
@@ -66,13 +66,13 @@ def marker(
         large.blit(from_rgba(np.dstack([np.full((*x.shape, 3), colour), 255 * cover])))
 
     colour, edge = AGENTS[kind], outline(y)
-    if look == "ghost":
+    if style == "ghost":
         coat(WHITE, 0.45 * (edge < 0.9))
         coat(colour, np.where(edge < 0.8, 0.12, 0.6) * (edge < 0.92))
     else:
-        rim = 1.2 if look == "driven" else 1.0
+        rim = 1.2 if style == "driven" else 1.0
         coat(INK, 0.3 * np.clip((rim + 0.24 - outline(y - 0.1)) / 0.36, 0, 1) ** 2)
-        if look == "driven":
+        if style == "driven":
             coat(INK, edge < rim + 0.1 * (kind == BALL))
         coat(WHITE, edge < 1.04 + 0.06 * (kind == BALL))
         if kind == BALL:
@@ -82,8 +82,8 @@ def marker(
             coat(KEEPER, (edge > 0.66) & (edge < 0.98))
     if label and kind != BALL:
         size = unit * min(1.5, 3.0 / len(label)) * (0.8 if keeper else 1)
-        number = text(label, max(size, 4), colour if look == "ghost" else WHITE)
+        number = text(label, max(size, 4), colour if style == "ghost" else WHITE)
         ink = number.subsurface(number.get_bounding_rect())
-        ink.set_alpha(170 if look == "ghost" else 255)
+        ink.set_alpha(170 if style == "ghost" else 255)
         large.blit(ink, ink.get_rect(center=(half, half)))
     return Sprite(large)

@@ -18,7 +18,7 @@ BURN_IN = (96, 102, 116)
 AGENTS = ((250, 140, 20), (20, 112, 216), (168, 22, 52))
 KEEPER = (255, 226, 60)  # a band inside his marker
 
-WIDTHS = range(160, 4097)  # text needs the least, and browsers' H.264 decoders stop at the most
+WIDTHS = range(160, 4097)  # text is unreadable below this, and browsers cannot decode H.264 above it
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,9 @@ class Brush:
 
     def draw(self, surface: pygame.Surface, paths: np.ndarray, strength: np.ndarray) -> None:
         """Follow (N, 2) or (N, A, 2) paths, in pixels and broken where NaN, with `strength` (N,) from 0 to 1."""
-        points = (
-            (paths[..., 0] + 1j * paths[..., 1]).reshape(len(paths), -1).T
-        )  # one interpolation does both axes
-        # All paths are laid end to end, each starting on a mark of its own, with a break between them.
+        # Points are complex numbers, so that one interpolation handles both axes.
+        points = (paths[..., 0] + 1j * paths[..., 1]).reshape(len(paths), -1).T
+        # The paths are joined into one, with NaN between them. `run` is the distance along it, counted in dots.
         run = np.zeros((len(points), len(paths) + 1))
         run[:, 1:-1] = np.fmax(np.abs(points[:, 1:] - points[:, :-1]), 0).cumsum(1) / self.spacing
         run[:, -1] = run[:, -2]

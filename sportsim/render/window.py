@@ -15,7 +15,7 @@ _open: WeakSet[Window] = WeakSet()  # pygame has one event queue for all windows
 
 
 class Window:
-    """Opens at the first `show`. Once the viewer has closed it, `show` returns at once."""
+    """Opens at the first `show`. Once the user has closed it, `show` returns at once."""
 
     def __init__(self, sport: Sport) -> None:
         self._painter = Painter(sport)
@@ -29,7 +29,7 @@ class Window:
         return Window, (self._painter.layout.sport,)
 
     def show(self, scene: Scene) -> None:
-        """Glide to the scene's last frame, and return one frame's time after the previous call did."""
+        """Animate to the scene's last frame. Returns one frame's time after the previous call, to keep real time."""
         self._handle_events()
         if self._dismissed:
             return

@@ -3,7 +3,6 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 import av
@@ -12,7 +11,7 @@ import pygame
 
 from sportsim.data.scene import Scene, interpolate
 from sportsim.render.captions import HEADING, LEGEND, TIMELINE, Captions
-from sportsim.render.export import video_frame, write_mp4
+from sportsim.render.export import write_mp4
 from sportsim.render.fields import backdrop
 from sportsim.render.painter import Painter
 from sportsim.render.sprites import FINE, Sprite, from_rgba
@@ -59,9 +58,7 @@ def _halo(radius: float) -> Sprite:
 
 
 def write_clip(path: Path, pictures: Iterable[np.ndarray]) -> None:
-    frames = (video_frame(picture, index, FPS) for index, picture in enumerate(pictures))
-    first = next(frames)
-    write_mp4(path, chain([first], frames), (first.width, first.height), FPS)
+    write_mp4(path, pictures, FPS)
 
 
 def side_by_side(left: Path, right: Path) -> Iterator[np.ndarray]:

@@ -1,4 +1,4 @@
-"""Whether a window would be seen. Needs no torch, so the answer comes at once."""
+"""Checking that there is a display. This avoids importing torch, so that the error comes quickly."""
 
 import os
 import sys

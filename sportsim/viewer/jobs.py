@@ -1,88 +1,87 @@
-"""The simulating that a session is waiting for, done at once or beside the drawing."""
+"""The simulation that a session is waiting for, run immediately or on background threads."""
 
 import math
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from sportsim.viewer.session import Fan, Session
-from sportsim.viewer.takes import Take
+from sportsim.viewer.playthrough import Playthrough
+from sportsim.viewer.session import SampledFutures, Session
 
-FAN_SECONDS = 2.5
-_STEERING_LEAD = 0.06  # seconds before it is shown that a steered frame is asked for
-_BATCH = 4  # frames to a job, while catching up with a playhead that has jumped
+FUTURE_SECONDS = 2.5
+_STEERING_LEAD = 0.06  # seconds by which simulation runs ahead of the playhead while a player is steered
+_BATCH = 4  # frames per job when the playhead has jumped ahead
 
 
 @dataclass(frozen=True)
-class Stepped:
+class NewFrames:
     version: int
-    takes: tuple[Take, ...]
+    playthroughs: tuple[Playthrough, ...]
 
 
-type Job = Callable[[], Stepped | Fan]  # reads nothing that can change while it runs
+type Job = Callable[[], NewFrames | SampledFutures]  # uses only immutable values, so it can run on any thread
 
 
 def step_job(session: Session) -> Job | None:
-    version, takes, direction = session.version, session.takes, session.direction
+    version, playthroughs, direction = session.version, session.playthroughs, session.direction
     ahead = session.ready - session.at
     if session.ready == session.real.last:
         return None
-    if session.pilot is not None and (
-        not session.playing or ahead > _STEERING_LEAD * session.hz * session.speed
-    ):
+    waits_for_keys = not session.playing or ahead > _STEERING_LEAD * session.hz * session.speed
+    if session.keyboard_player is not None and waits_for_keys:
         return None
 
-    def job() -> Stepped:
-        stepped = takes
+    def job() -> NewFrames:
+        stepped = playthroughs
         for _ in range(_BATCH if ahead < -1 else 1):
-            stepped = tuple(take if take.finished else take.stepped(direction) for take in stepped)
-        return Stepped(version, stepped)
+            stepped = tuple(one if one.finished else one.stepped(direction) for one in stepped)
+        return NewFrames(version, stepped)
 
     return job
 
 
-def fan_job(session: Session) -> Job | None:
-    """A fan spreads from the playhead while paused. In play it stays, until the playhead has run through it."""
-    version, takes, frame, count = session.version, session.takes, session.frame, session.futures
-    if "fan" not in session.layers or session.pilot is not None or frame == session.real.last:
+def futures_job(session: Session) -> Job | None:
+    """Futures start at the playhead while paused. In play they are kept until the playhead has passed them."""
+    version, playthroughs, frame = session.version, session.playthroughs, session.frame
+    if "futures" not in session.layers or session.keyboard_player is not None or frame == session.real.last:
         return None
-    if (fan := current_fan(session)) and (session.playing or fan.frame == frame):
+    if (futures := current_futures(session)) and (session.playing or futures.frame == frame):
         return None
-    steps = _fan_steps(session)
-    return lambda: Fan(
-        version,
-        frame,
-        tuple(take.futures(frame, steps, count) if take.side.policy else None for take in takes),
-    )
+    steps, count = _future_steps(session), session.future_count
+
+    def job() -> SampledFutures:
+        each = (one.sample_futures(frame, steps, count) if one.panel.policy else None for one in playthroughs)
+        return SampledFutures(version, frame, tuple(each))
+
+    return job
 
 
-def current_fan(session: Session) -> Fan | None:
-    """The fan to draw, if any."""
-    fan = session.fan
-    if fan is None or fan.version != session.version or "fan" not in session.layers:
+def current_futures(session: Session) -> SampledFutures | None:
+    futures = session.futures
+    if futures is None or futures.version != session.version or "futures" not in session.layers:
         return None
-    return fan if 0 <= session.frame - fan.frame <= _fan_steps(session) else None
+    return futures if 0 <= session.frame - futures.frame <= _future_steps(session) else None
 
 
-def accept(session: Session, result: Stepped | Fan) -> None:
+def accept(session: Session, result: NewFrames | SampledFutures) -> None:
     if result.version == session.version:
-        if isinstance(result, Fan):
-            session.fan = result
+        if isinstance(result, SampledFutures):
+            session.futures = result
         else:
-            session.takes = result.takes
+            session.playthroughs = result.playthroughs
 
 
-def settle(session: Session) -> None:
-    """Simulate, here and now, all that the picture at the playhead needs."""
+def simulate_now(session: Session) -> None:
+    """Simulate, on this thread, everything that the picture at the playhead needs."""
     # The curve between two frames depends on the one after them.
     while session.ready < session.at + 2 and (job := step_job(session)):
         accept(session, job())
-    if job := fan_job(session):
+    if job := futures_job(session):
         accept(session, job())
 
 
-def _fan_steps(session: Session) -> int:
-    return math.ceil(FAN_SECONDS * session.hz)
+def _future_steps(session: Session) -> int:
+    return math.ceil(FUTURE_SECONDS * session.hz)
 
 
 class Workers:
@@ -90,11 +89,11 @@ class Workers:
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(2)
-        self._running: dict[object, Future[Stepped | Fan]] = {}
+        self._running: dict[object, Future[NewFrames | SampledFutures]] = {}
 
     def serve(self, session: Session) -> None:
-        """Hand over what is done, and start what is next."""
-        for kind in step_job, fan_job:
+        """Give the session the results of finished jobs, and start the next ones."""
+        for kind in step_job, futures_job:
             if kind in self._running and self._running[kind].done():
                 accept(session, self._running.pop(kind).result())
             if kind not in self._running and (job := kind(session)):

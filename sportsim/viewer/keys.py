@@ -18,42 +18,44 @@ ARROWS = {pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, -1), 
 
 
 @dataclass(frozen=True)
-class Hint:
+class KeyHint:
     keys: str
     words: str
     lit: Callable[[Session], bool] = lambda session: False
 
 
 def _shows_plans(session: Session) -> bool:
-    return "plans" in session.layers and any(has_plans(take.notes[-1]) for take in session.takes)
+    return "plans" in session.layers and any(
+        has_plans(playthrough.diagnostics[-1]) for playthrough in session.playthroughs
+    )
 
 
 ROWS = (
     (
-        Hint("Space", "play, pause"),
-        Hint("Left  Right", "step"),
-        Hint("-  +", "speed"),
-        Hint("P  N", "previous, next"),
-        Hint("R", "resample"),
-        Hint("F", "futures", lambda session: "fan" in session.layers),
-        Hint("G", "real play", lambda session: "ghost" in session.layers),
-        Hint("M", "HPN's plans", _shows_plans),
-        Hint("S", "picture"),
-        Hint("C", "clip"),
+        KeyHint("Space", "play, pause"),
+        KeyHint("Left  Right", "step"),
+        KeyHint("-  +", "speed"),
+        KeyHint("P  N", "previous, next"),
+        KeyHint("R", "resample"),
+        KeyHint("F", "futures", lambda session: "futures" in session.layers),
+        KeyHint("G", "real play", lambda session: "ghost" in session.layers),
+        KeyHint("M", "HPN's plans", _shows_plans),
+        KeyHint("S", "picture"),
+        KeyHint("C", "clip"),
     ),
     (
-        Hint("Click", "pass"),
-        Hint("Drag", "set a goal"),
-        Hint("Right click  Tab", "select"),
-        Hint("T", "take over", lambda session: session.pilot is not None),
-        Hint("B", "simulate from here"),
-        Hint("X", "undo all"),
-        Hint("H", "hide keys"),
-        Hint("Q", "quit"),
+        KeyHint("Click", "pass"),
+        KeyHint("Drag", "set a goal"),
+        KeyHint("Right click  Tab", "select"),
+        KeyHint("T", "take over", lambda session: session.keyboard_player is not None),
+        KeyHint("B", "simulate from here"),
+        KeyHint("X", "undo all"),
+        KeyHint("H", "hide keys"),
+        KeyHint("Q", "quit"),
     ),
 )
 
-# By the character typed, so that they are where a keyboard's own layout has them.
+# Keyed by the character typed, so that they work with any keyboard layout.
 COMMANDS: dict[str, Callable[[Session], None]] = {
     " ": Session.play_or_pause,
     "-": lambda session: session.change_speed(-1),
@@ -62,11 +64,11 @@ COMMANDS: dict[str, Callable[[Session], None]] = {
     "p": lambda session: session.skip(-1),
     "n": lambda session: session.skip(1),
     "r": Session.resample,
-    "f": lambda session: session.toggle("fan"),
+    "f": lambda session: session.toggle("futures"),
     "g": lambda session: session.toggle("ghost"),
     "m": lambda session: session.toggle("plans"),
     "\t": Session.select_next,
-    "t": lambda session: session.take_over() if session.pilot is None else session.release(),
+    "t": lambda session: session.take_over() if session.keyboard_player is None else session.release(),
     "b": Session.hand_over_here,
     "x": Session.undo_all,
 }
@@ -77,7 +79,7 @@ def key_bar(session: Session, width: int) -> pygame.Surface:
 
 
 @lru_cache(maxsize=2)
-def _key_bar(width: int, lit: frozenset[Hint]) -> pygame.Surface:
+def _key_bar(width: int, lit: frozenset[KeyHint]) -> pygame.Surface:
     point = width / 1280
     bar = pygame.Surface((width, round(BAR_HEIGHT * point)))
     bar.fill(_BAR)
@@ -90,8 +92,8 @@ def _key_bar(width: int, lit: frozenset[Hint]) -> pygame.Surface:
     return bar
 
 
-def _hint(hint: Hint, lit: bool, point: float) -> pygame.Surface:
-    """A cap for each key, then the words."""
+def _hint(hint: KeyHint, lit: bool, point: float) -> pygame.Surface:
+    """Draw each key's cap, followed by its description."""
     picture, x = pygame.Surface((round(400 * point), round(23 * point))), 0.0
     picture.fill(_BAR)
     for key in hint.keys.split("  "):

@@ -1,4 +1,4 @@
-"""What the viewer draws on a field: futures, orders and the selection."""
+"""What the viewer draws on a field: sampled futures, the user's edits and the selection."""
 
 from functools import lru_cache
 
@@ -10,15 +10,15 @@ from sportsim.render.sprites import FINE, Sprite, from_rgba
 from sportsim.render.style import AGENTS, INK, WHITE, Layout
 from sportsim.render.trails import brush
 from sportsim.sports.markings import Colour
-from sportsim.viewer.orders import Orders
-from sportsim.viewer.session import Fan
+from sportsim.viewer.edits import Edits
+from sportsim.viewer.session import SampledFutures
 
 ACCENT = (255, 208, 64)
 
 
 @lru_cache(maxsize=64)
 def ring(colour: Colour, radius: float, width: float, opacity: float = 1.0) -> Sprite:
-    """In pixels. A `width` of the whole radius gives a disc."""
+    """A ring with its sizes in pixels. If `width` equals `radius`, it is a disc."""
     half = (int(radius) + 2) * FINE
     distance = np.hypot(*(np.mgrid[-half:half, -half:half] + 0.5)) / FINE
     cover = (distance <= radius) & (distance >= radius - width)
@@ -30,15 +30,15 @@ def dots(surface: pygame.Surface, layout: Layout, colour: Colour, path: np.ndarr
     brush(colour, weight * layout.radius, dotted=True).draw(surface, layout.pixels(path), np.ones(len(path)))
 
 
-class FanLayer:
-    """One side's futures on a clear sheet, which is kept from frame to frame."""
+class FuturesLayer:
+    """One panel's futures on a transparent surface, which is reused from frame to frame."""
 
     def __init__(self, layout: Layout, futures: np.ndarray, selected: int | None) -> None:
         self.layout, self.sheet = layout, pygame.Surface(layout.size, pygame.SRCALPHA)
         self._waiting, self._selected = list(futures), selected
 
     def draw(self, surface: pygame.Surface, whole: bool) -> None:
-        """Unless it must be `whole`, add one future a frame: all at once would make the motion stutter."""
+        """Add one more future, or all if `whole`. Drawing all of them in one frame makes playback stutter."""
         for _ in range(len(self._waiting) if whole else min(len(self._waiting), 1)):
             self._add(self._waiting.pop())
         surface.blit(self.sheet)
@@ -57,9 +57,11 @@ class FanLayer:
 
 
 @lru_cache(maxsize=2)
-def fan_layer(layout: Layout, fan: Fan, side: int, selected: int | None) -> FanLayer | None:
-    futures = fan.futures[side]
-    return None if futures is None else FanLayer(layout, futures, selected)
+def futures_layer(
+    layout: Layout, futures: SampledFutures, panel: int, selected: int | None
+) -> FuturesLayer | None:
+    positions = futures.positions[panel]
+    return None if positions is None else FuturesLayer(layout, positions, selected)
 
 
 def draw_goal(
@@ -72,18 +74,18 @@ def draw_goal(
         ring(paint, size * radius, width * radius).draw(surface, *layout.pixels(goal))
 
 
-def draw_orders(surface: pygame.Surface, layout: Layout, orders: Orders, now: np.ndarray, at: float) -> None:
+def draw_edits(surface: pygame.Surface, layout: Layout, edits: Edits, now: np.ndarray, at: float) -> None:
     """The goals not yet reached and the rest of a pass, with the agents at `now` (K, 2)."""
-    for player, goal in orders.goals.items():
+    for player, goal in edits.goals.items():
         draw_goal(surface, layout, player, now[player], goal)
-    flight = orders.paths[0][int(at) + 1 :] if 0 in orders.paths else np.empty((0, 2))
+    flight = edits.paths[0][int(at) + 1 :] if 0 in edits.paths else np.empty((0, 2))
     if len(flight := flight[np.isfinite(flight[:, 0])]):
-        # From the far end, so that the dots keep still while the ball flies along them.
+        # Drawn from the far end, so that the dots keep still while the ball flies along them.
         dots(surface, layout, AGENTS[0], np.vstack([flight[::-1], now[0]]), 0.18)
 
 
-def draw_halo(surface: pygame.Surface, layout: Layout, place: np.ndarray, steered: bool) -> None:
+def draw_halo(surface: pygame.Surface, layout: Layout, place: np.ndarray, strong: bool) -> None:
     if np.isfinite(place).all():
         radius, centre = layout.radius, layout.pixels(place)
-        ring(ACCENT, 1.9 * radius, 1.9 * radius, 0.95 if steered else 0.55).draw(surface, *centre)
-        ring(INK, 1.9 * radius, (0.16 if steered else 0.07) * radius, 0.8).draw(surface, *centre)
+        ring(ACCENT, 1.9 * radius, 1.9 * radius, 0.95 if strong else 0.55).draw(surface, *centre)
+        ring(INK, 1.9 * radius, (0.16 if strong else 0.07) * radius, 0.8).draw(surface, *centre)

@@ -1,4 +1,4 @@
-"""What a hierarchical policy has in mind: its macro goals on the field, and its attention in an inset."""
+"""Drawing a hierarchical policy's plans: its macro goals on the field, and its attention in an inset."""
 
 import numpy as np
 import pygame
@@ -6,25 +6,25 @@ import pygame
 from sportsim.render.sprites import from_rgba, text
 from sportsim.render.style import AGENTS, MUTED, SURROUND, TRACK, WHITE, Layout
 from sportsim.viewer.overlays import ACCENT, dots
-from sportsim.viewer.takes import Notes
+from sportsim.viewer.playthrough import Diagnostics
 
 INSET = (372, 166)  # in points
 _GRIDS = {"raw_micro": "Micro plan", "attention": "Attention", "micro": "Action"}
 _RAMP = np.array([TRACK, (70, 110, 200), (236, 120, 110), ACCENT, WHITE])
 
 
-def has_plans(notes: Notes) -> bool:
-    return "macro" in notes or "micro" in notes
+def has_plans(diagnostics: Diagnostics) -> bool:
+    return "macro" in diagnostics or "micro" in diagnostics
 
 
 def draw_macro_goals(
-    surface: pygame.Surface, layout: Layout, notes: Notes, now: np.ndarray, focus: int
+    surface: pygame.Surface, layout: Layout, diagnostics: Diagnostics, now: np.ndarray, focus: int
 ) -> None:
     """Each player's likeliest box, and the whole distribution of the one in `focus`. `now` is (K, 2)."""
-    if "macro" not in notes:
+    if "macro" not in diagnostics:
         return
-    for player in np.flatnonzero(np.isfinite(notes["macro_goal"][1:, 0])) + 1:
-        chances, goal = notes["macro"][player], notes["macro_goal"][player]
+    for player in np.flatnonzero(np.isfinite(diagnostics["macro_goal"][1:, 0])) + 1:
+        chances, goal = diagnostics["macro"][player], diagnostics["macro_goal"][player]
         colour = AGENTS[layout.sport.types[player]]
         box = goal / (np.array(np.unravel_index(chances.argmax(), chances.shape)) + 0.5)
         if player == focus:
@@ -39,9 +39,9 @@ def draw_macro_goals(
         dots(surface, layout, colour, np.array([goal, now[player]]), 0.13 if player == focus else 0.08)
 
 
-def inset(notes: Notes, focus: int, name: str, point: float) -> pygame.Surface | None:
-    """The grids over one player's next micro-action, whose centres are standing still."""
-    grids = {title: notes[key][focus] for key, title in _GRIDS.items() if key in notes}
+def inset(diagnostics: Diagnostics, focus: int, name: str, point: float) -> pygame.Surface | None:
+    """The distributions of one player's next micro-action. The centre of each grid means standing still."""
+    grids = {title: diagnostics[key][focus] for key, title in _GRIDS.items() if key in diagnostics}
     if not grids or not all(np.isfinite(grid).all() for grid in grids.values()):
         return None
     card = pygame.Surface(np.multiply(INSET, point).round().tolist(), pygame.SRCALPHA)

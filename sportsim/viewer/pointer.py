@@ -1,10 +1,10 @@
-"""What the mouse means. Pixels are the stage's."""
+"""Turning clicks and drags into changes of the session. Pixels are relative to the `Screen`."""
 
 import numpy as np
 
 from sportsim.sports import OFFENSE
+from sportsim.viewer.screen import Drag, Screen
 from sportsim.viewer.session import Session
-from sportsim.viewer.stage import Drag, Stage
 
 
 class Pointer:
@@ -20,29 +20,29 @@ class Pointer:
     def holding(self) -> bool:
         return self._scrubbing or self._pressed is not None
 
-    def select(self, stage: Stage, pixel: np.ndarray) -> None:
-        self.session.selected = stage.player_at(self.session, pixel)
+    def select(self, screen: Screen, pixel: np.ndarray) -> None:
+        self.session.selected = screen.player_at(self.session, pixel)
 
-    def press(self, stage: Stage, pixel: np.ndarray) -> None:
-        self._scrubbing = stage.on_timeline(pixel)
+    def press(self, screen: Screen, pixel: np.ndarray) -> None:
+        self._scrubbing = screen.on_timeline(pixel)
         if self._scrubbing:
-            self.move(stage, pixel)
-        elif (player := stage.player_at(self.session, pixel)) is not None:
+            self.move(screen, pixel)
+        elif (player := screen.player_at(self.session, pixel)) is not None:
             self._pressed = player, pixel
         else:
             self.session.selected = None
 
-    def move(self, stage: Stage, pixel: np.ndarray) -> None:
+    def move(self, screen: Screen, pixel: np.ndarray) -> None:
         if self._scrubbing:
-            self.session.seek(stage.share_of_timeline(pixel) * self.session.real.last)
+            self.session.seek(screen.share_of_timeline(pixel) * self.session.real.last)
         elif self._pressed:
             player, start = self._pressed
-            place = np.clip(stage.place(stage.side_at(start), pixel), 0, self.session.sport.size)
-            far = np.linalg.norm(pixel - start) > 1.5 * stage.layout.radius
+            place = np.clip(screen.place(screen.panel_at(start), pixel), 0, self.session.sport.size)
+            far = np.linalg.norm(pixel - start) > 1.5 * screen.layout.radius
             self.drag = (player, place) if far else None
 
-    def release(self, stage: Stage, pixel: np.ndarray) -> None:
-        self.move(stage, pixel)
+    def release(self, screen: Screen, pixel: np.ndarray) -> None:
+        self.move(screen, pixel)
         session, pressed, drag = self.session, self._pressed, self.drag
         self.cancel()
         if drag:

@@ -9,27 +9,27 @@ import numpy as np
 from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
 from sportsim.sports import OFFENSE
-from sportsim.viewer.orders import Orders
+from sportsim.viewer.edits import Edits
 from sportsim.viewer.playlist import Playlist
-from sportsim.viewer.takes import Side, Take
+from sportsim.viewer.playthrough import Panel, Playthrough
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Fan:
-    version: int  # the session's, when it was asked for
-    frame: int  # where it spreads from
-    futures: tuple[np.ndarray | None, ...]  # for each side, as `Take.futures` gives them
+class SampledFutures:
+    version: int  # the session's version when they were requested
+    frame: int  # the frame that they start from
+    positions: tuple[np.ndarray | None, ...]  # for each panel, from `Playthrough.sample_futures`
 
 
 class Session:
-    """Times are in frames. Nothing here simulates: `jobs` does, and until it has the playhead waits."""
+    """Times are in frames. `jobs` does the simulating, and the playhead waits for frames that are not ready."""
 
     def __init__(
         self,
         replays: Replays,
-        sides: Sequence[Side],
+        panels: Sequence[Panel],
         *,
         play: int | None = None,
         split: str = "all",
@@ -37,22 +37,23 @@ class Session:
         seed: int = 0,
         futures: int = 16,
     ) -> None:
-        if not 1 <= len(sides) <= 2:
-            raise SportsimError(f"the viewer shows one policy, or two side by side, not {len(sides)}")
-        self.sport, self.sides, self.seed, self.futures = replays.sport, tuple(sides), seed, futures
-        self.hz = next((side.policy.hz for side in sides if side.policy and side.policy.hz), self.sport.hz)
+        if not 1 <= len(panels) <= 2:
+            raise SportsimError(f"the viewer shows one policy, or two side by side, not {len(panels)}")
+        self.sport, self.panels, self.seed, self.future_count = replays.sport, tuple(panels), seed, futures
+        rates = (panel.policy.hz for panel in panels if panel.policy and panel.policy.hz)
+        self.hz = next(rates, self.sport.hz)
         self.playlist = Playlist(replays, self.hz, burn_in, split)
         self.speed, self.direction = 1.0, (0, 0)
-        self.layers = {"plans"}  # of "fan", "ghost" and "plans"
-        self.pilot: int | None = None  # whom `direction` steers
-        self.fan: Fan | None = None
-        self.version = 0  # counts the changes that void what was being simulated
+        self.layers = {"plans"}  # of "futures", "ghost" and "plans"
+        self.keyboard_player: int | None = None  # whom `direction` steers
+        self.futures: SampledFutures | None = None
+        self.version = 0  # rises with each change that makes running jobs out of date
         self.open(self.playlist.numbers[0] if play is None else play)
 
     @property
     def ready(self) -> int:
-        """The last frame that every side has reached."""
-        return min(take.scene.last for take in self.takes)
+        """The last frame that every panel has reached."""
+        return min(playthrough.scene.last for playthrough in self.playthroughs)
 
     @property
     def shown(self) -> float:
@@ -85,7 +86,7 @@ class Session:
         if self.playing and self.at < self.ready:
             self.at = min(self.at + seconds * self.speed * self.hz, self.ready)
         if self.shown == self.real.last:
-            self.playing, self.pilot = False, None
+            self.playing, self.keyboard_player = False, None
 
     def play_or_pause(self) -> None:
         if self.at == self.real.last:
@@ -107,13 +108,14 @@ class Session:
         self.layers = self.layers ^ {layer}
 
     def select_next(self) -> None:
-        present = np.flatnonzero(np.isfinite(self.takes[0].scene.positions[int(self.shown), 1:, 0])) + 1
+        positions = self.playthroughs[0].scene.positions[int(self.shown)]
+        present = np.flatnonzero(np.isfinite(positions[:, 0]))
         self.selected = next((int(k) for k in present if k > (self.selected or 0)), None)
 
     def resample(self) -> None:
-        """Draw another future from the last change, under the same orders."""
-        self.seed, self.pilot = self.seed + 1, None
-        self._branch(self.changed_at, lambda take, orders: orders)
+        """Draw another future from the last change, under the same edits."""
+        self.seed, self.keyboard_player = self.seed + 1, None
+        self._branch(self.changed_at, lambda playthrough, edits: edits)
         self.at, self.playing = float(self.changed_at), True
 
     def hand_over_here(self) -> None:
@@ -126,54 +128,54 @@ class Session:
         self.at = float(min(self.at, self.handover))
 
     def pass_to(self, player: int) -> None:
-        def change(take: Take, orders: Orders) -> Orders:
-            take.check_movable(0, self.frame)
-            return orders.with_pass(player, take.until(self.frame))
+        def change(playthrough: Playthrough, edits: Edits) -> Edits:
+            playthrough.check_movable(0, self.frame)
+            return edits.with_pass(player, playthrough.until(self.frame))
 
-        self._order(change)
+        self._edit(change)
 
     def send(self, player: int, place: np.ndarray) -> None:
         """Give a player a goal, which is held within the field."""
         goal = np.clip(place, 0, self.sport.size).astype(np.float32)
 
-        def change(take: Take, orders: Orders) -> Orders:
-            take.check_movable(player, self.frame)
-            if player == self.pilot:
+        def change(playthrough: Playthrough, edits: Edits) -> Edits:
+            playthrough.check_movable(player, self.frame)
+            if player == self.keyboard_player:
                 raise SportsimError("you are steering that player")
-            scripted = not (take.side.policy and take.side.policy.takes_goals)
-            return orders.with_goal(player, goal, take.until(self.frame), scripted)
+            scripted = not (playthrough.panel.policy and playthrough.panel.policy.takes_goals)
+            return edits.with_goal(player, goal, playthrough.until(self.frame), scripted)
 
-        self._order(change)
+        self._edit(change)
 
     def take_over(self) -> None:
         """Steer the player in focus by `direction`."""
         player = self.focus
 
-        def change(take: Take, orders: Orders) -> Orders:
-            take.check_movable(player, self.frame)
-            return orders.with_pilot(player)
+        def change(playthrough: Playthrough, edits: Edits) -> Edits:
+            playthrough.check_movable(player, self.frame)
+            return edits.with_keyboard_player(player)
 
-        self._order(change)
-        self.pilot = player
+        self._edit(change)
+        self.keyboard_player = player
         self.at, self.playing = float(max(self.at, self.handover)), True
 
     def release(self) -> None:
-        if self.pilot is not None:
-            self.pilot = None
+        if self.keyboard_player is not None:
+            self.keyboard_player = None
             if self.ready < self.real.last:
-                self._branch(self.ready, lambda take, orders: orders)
+                self._branch(self.ready, lambda playthrough, edits: edits)
 
     def _hand_over(self, frame: int) -> None:
         self.handover = self.changed_at = frame
-        self.pilot = None
-        self.takes = tuple(
-            Take.of(side, self.real, self.playlist.burn_in, frame, self._key(number))
-            for number, side in enumerate(self.sides)
+        self.keyboard_player = None
+        self.playthroughs = tuple(
+            Playthrough.of(panel, self.real, self.playlist.burn_in, frame, self._key(number))
+            for number, panel in enumerate(self.panels)
         )
         self.version += 1
 
-    def _order(self, change: Callable[[Take, Orders], Orders]) -> None:
-        if not any(side.policy for side in self.sides):
+    def _edit(self, change: Callable[[Playthrough, Edits], Edits]) -> None:
+        if not any(panel.policy for panel in self.panels):
             raise SportsimError("the real play cannot be changed; open the viewer with a policy")
         frame = self.frame
         if frame == self.real.last:
@@ -181,16 +183,18 @@ class Session:
         self._branch(frame, change)
         self.at = min(self.at, frame) if self.playing else float(frame)
 
-    def _branch(self, frame: int, change: Callable[[Take, Orders], Orders]) -> None:
-        """Change every policy's take or, if one refuses, none."""
-        self.takes = tuple(
-            take.branched(frame, change(take, take.orders[frame].with_pilot(self.pilot)), self._key(number))
-            if take.side.policy
-            else take
-            for number, take in enumerate(self.takes)
-        )
+    def _branch(self, frame: int, change: Callable[[Playthrough, Edits], Edits]) -> None:
+        """Apply `change` to every policy's playthrough or, if it raises for one, to none."""
+        changed = list(self.playthroughs)
+        for number, playthrough in enumerate(changed):
+            if playthrough.panel.policy:
+                edits = change(
+                    playthrough, playthrough.edits[frame].with_keyboard_player(self.keyboard_player)
+                )
+                changed[number] = playthrough.branched(frame, edits, self._key(number))
+        self.playthroughs = tuple(changed)
         self.changed_at, self.version = frame, self.version + 1
 
-    def _key(self, side: int) -> int:
-        """So that a policy set beside itself shows two samples."""
-        return 2 * self.seed + side
+    def _key(self, panel: int) -> int:
+        """Each panel has its own noise, so that a policy compared with itself shows two samples."""
+        return 2 * self.seed + panel

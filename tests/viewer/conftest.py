@@ -5,8 +5,8 @@ import torch
 from sportsim.data.replays import Replays
 from sportsim.models.baselines import Velocity
 from sportsim.sports import BASKETBALL
+from sportsim.viewer.playthrough import Panel
 from sportsim.viewer.session import Session
-from sportsim.viewer.takes import Side
 
 
 class Chaser(Velocity):
@@ -43,7 +43,7 @@ def watch(plays):
     known = {"velocity": Velocity(), "chaser": Chaser(), "replay": None}
 
     def make(*names, replays=plays, drive=(), **options):
-        return Session(replays, [Side(name, known[name], drive) for name in names], **options)
+        return Session(replays, [Panel(name, known[name], drive) for name in names], **options)
 
     return make
 

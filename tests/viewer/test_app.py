@@ -5,14 +5,14 @@ import numpy as np
 import pygame
 import pytest
 
-from sportsim.cli.view import load_sides
+from sportsim.cli.view import load_panels
 from sportsim.data.replays import Replays
 from sportsim.render.style import AGENTS
 from sportsim.sports import SPORTS
 from sportsim.viewer import jobs, keys
 from sportsim.viewer.app import App
+from sportsim.viewer.screen import Screen
 from sportsim.viewer.session import Session
-from sportsim.viewer.stage import Stage
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def opened(tmp_path, monkeypatch):
 
     def open_app(session, at=12):
         session.playing, session.at = False, at
-        jobs.settle(session)
+        jobs.simulate_now(session)
         return App(session, tmp_path, 640)
 
     yield open_app
@@ -42,16 +42,16 @@ def pixels(surface):
     return pygame.surfarray.array3d(surface).astype(int)
 
 
-@pytest.mark.parametrize("sides", [1, 2])
-def test_the_mouse_acts_on_what_is_drawn_under_it(opened, watch, sides):
-    app = opened(watch(*["velocity"] * sides))
-    session, point = app.session, app.stage.pixel(sides - 1, np.array([32, 21]))
+@pytest.mark.parametrize("panels", [1, 2])
+def test_the_mouse_acts_on_what_is_drawn_under_it(opened, watch, panels):
+    app = opened(watch(*["velocity"] * panels))
+    session, point = app.session, app.screen.pixel(panels - 1, np.array([32, 21]))
     app.draw()
     assert tuple(app.window.get_surface().get_at(point.astype(int).tolist()))[:3] == AGENTS[1]
     drag(app, point, point + 2)
-    assert all(np.nanmax(take.orders[12].paths[0][:, 1]) == 21 for take in session.takes)
-    drag(app, point, app.stage.pixel(sides - 1, np.array([70, 60])))
-    np.testing.assert_allclose(session.takes[0].orders[12].goals[4], (70, 50), atol=1e-3)
+    assert all(np.nanmax(playthrough.edits[12].paths[0][:, 1]) == 21 for playthrough in session.playthroughs)
+    drag(app, point, app.screen.pixel(panels - 1, np.array([70, 60])))
+    np.testing.assert_allclose(session.playthroughs[0].edits[12].goals[4], (70, 50), atol=1e-3)
     drag(app, (100, 330), (320, 300))
     assert session.at == pytest.approx(29 / 2)
 
@@ -60,7 +60,7 @@ def test_the_mouse_acts_on_what_is_drawn_under_it(opened, watch, sides):
 def test_a_click_on_the_timeline_brings_the_end_of_its_bar_there(opened, watch, lanes, sport):
     app = opened(watch("replay", replays=Replays.from_arrays([lanes(sport)], sport, sport.hz)))
     drag(app, (500, 330), (500, 330))
-    white = np.flatnonzero((pixels(app.stage.draw(app.session))[:, 330] > 200).all(-1))
+    white = np.flatnonzero((pixels(app.screen.draw(app.session))[:, 330] > 200).all(-1))
     assert abs(white[-1] - 503) <= 1 and (np.diff(white) == 1).all()
 
 
@@ -104,11 +104,11 @@ def test_saving_keeps_earlier_files_and_the_session(opened, watch, tmp_path):
     assert sorted(path.name[7:] for path in tmp_path.iterdir()) == ["1.mp4", "1.png", "2.png", "3.png"]
     assert (tmp_path / "play-0-1.png").read_text() == "mine" and app.session.at == 12
     saved = pixels(pygame.image.load(tmp_path / "play-0-2.png"))
-    np.testing.assert_array_equal(saved, pixels(app.stage.draw(app.session)))
+    np.testing.assert_array_equal(saved, pixels(app.screen.draw(app.session)))
     with av.open(str(tmp_path / "play-0-1.mp4")) as video:
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert len(frames) == 36  # 29 steps at 4 x 6.25 Hz, 30 times a second
-    x, y = app.stage.pixel(1, np.array([49, 21])).astype(int)
+    x, y = app.screen.pixel(1, np.array([49, 21])).astype(int)
     np.testing.assert_allclose(frames[-1][y, x], AGENTS[1], atol=45)
 
 
@@ -120,36 +120,36 @@ def test_a_clip_that_is_stopped_leaves_nothing(opened, watch, tmp_path):
 
 
 def test_the_fan_is_drawn_where_the_futures_go(watch):
-    session, stage = watch("velocity"), Stage(SPORTS["basketball"], 1, 1280)
+    session, screen = watch("velocity"), Screen(SPORTS["basketball"], 1, 1280)
     session.selected, session.at = 4, 9
-    plain = pixels(stage.draw(session))
-    session.toggle("fan")
-    jobs.settle(session)
-    changed = np.argwhere((pixels(stage.draw(session)) != plain).any(-1)[:, :640])
-    np.testing.assert_allclose(stage.place(0, changed.max(0)), (29 + 16, 21), atol=0.5)
-    np.testing.assert_allclose(stage.place(0, changed.min(0)), (29, 21), atol=2.5)
+    plain = pixels(screen.draw(session))
+    session.toggle("futures")
+    jobs.simulate_now(session)
+    changed = np.argwhere((pixels(screen.draw(session)) != plain).any(-1)[:, :640])
+    np.testing.assert_allclose(screen.place(0, changed.max(0)), (29 + 16, 21), atol=0.5)
+    np.testing.assert_allclose(screen.place(0, changed.min(0)), (29, 21), atol=2.5)
 
 
 def test_hpn_shows_its_macro_goal_and_attention(plays):
-    session = Session(plays, load_sides(["hpn"], None, ("offense_2",), "cpu")[1])
+    session = Session(plays, load_panels(["hpn"], None, ("offense_2",), "cpu")[1])
     session.selected = 3
     session.send(3, np.array([11, 41]))
     session.at = 9
-    jobs.settle(session)
-    stage = Stage(session.sport, 1, 1280)
-    shown = pixels(stage.draw(session))
+    jobs.simulate_now(session)
+    screen = Screen(session.sport, 1, 1280)
+    shown = pixels(screen.draw(session))
     session.toggle("plans")
-    changed = np.abs(shown - pixels(stage.draw(session))).sum(-1) > 100
+    changed = np.abs(shown - pixels(screen.draw(session))).sum(-1) > 100
     for place, drawn in ((14, 44), True), ((16, 44), False), ((14, 46), False), ((80, 8), True):
-        assert changed[tuple(stage.pixel(0, np.array(place)).astype(int))] == drawn, place
+        assert changed[tuple(screen.pixel(0, np.array(place)).astype(int))] == drawn, place
 
 
 def test_with_no_arguments_playmaker_plays_the_bundled_plays():
-    replays, (side,) = load_sides([], None, (), "cpu")
-    session = Session(replays, [side])
+    replays, (panel,) = load_panels([], None, (), "cpu")
+    session = Session(replays, [panel])
     session.pass_to(3)
     session.send(2, np.array(replays.sport.target))
     session.at = 14
-    jobs.settle(session)
-    assert side.policy.name == "basketball/playmaker" and "synthetic" in session.real.subtitle
-    assert np.isfinite(session.takes[0].scene.positions[15]).all()
+    jobs.simulate_now(session)
+    assert panel.policy.name == "basketball/playmaker" and "synthetic" in session.real.subtitle
+    assert np.isfinite(session.playthroughs[0].scene.positions[15]).all()

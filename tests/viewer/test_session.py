@@ -16,18 +16,18 @@ from sportsim.viewer.keys import COMMANDS
 def pause_at(session, at):
     session.playing = False
     session.seek(at)
-    jobs.settle(session)
+    jobs.simulate_now(session)
     return session
 
 
-def outcome(session, side=0):
+def outcome(session, panel=0):
     """(T, K, 2) the play, run to its end."""
-    return pause_at(session, session.real.last).takes[side].scene.positions
+    return pause_at(session, session.real.last).playthroughs[panel].scene.positions
 
 
 def play_for(session, seconds):
     for _ in range(round(60 * seconds)):
-        jobs.settle(session)
+        jobs.simulate_now(session)
         session.tick(1 / 60)
 
 
@@ -43,7 +43,9 @@ def test_motion_is_even_at_display_rate_and_in_real_time(watch):
     session, places = watch("velocity"), []
     for _ in range(180):
         play_for(session, 1 / 60)
-        places.append(interpolate(session.takes[0].scene.positions, np.array([session.shown]))[0, 3, 0])
+        places.append(
+            interpolate(session.playthroughs[0].scene.positions, np.array([session.shown]))[0, 3, 0]
+        )
     np.testing.assert_allclose(np.diff(places), 6.25 / 60, atol=1e-5)
     session.change_speed(9)
     play_for(session, 0.5)
@@ -69,7 +71,7 @@ def test_work_begun_before_a_change_is_dropped(watch):
     stale = jobs.step_job(session)
     session.pass_to(5)
     jobs.accept(session, stale())
-    assert session.ready == 9 and 0 in session.takes[0].orders[9].paths
+    assert session.ready == 9 and 0 in session.playthroughs[0].edits[9].paths
 
 
 def test_next_and_previous_skip_short_plays_and_wrap(watch):
@@ -120,8 +122,8 @@ def test_orders_add_up_and_going_back_drops_the_later_ones(watch):
     pause_at(session, 13).send(7, np.array([80, 10]))
     np.testing.assert_array_equal(outcome(session)[13:15, 0], flight)
     pause_at(session, 10).send(2, np.array([5, 5]))
-    orders = session.takes[0].orders[-1]
-    assert (list(orders.goals), orders.paths) == ([2], {})
+    edits = session.playthroughs[0].edits[-1]
+    assert (list(edits.goals), edits.paths) == ([2], {})
 
 
 def test_a_goal_is_given_to_a_policy_that_takes_one_and_scripted_for_another(watch):
@@ -173,16 +175,16 @@ def test_handing_over_later_follows_the_real_play_until_then(watch, lanes):
 
 def test_a_fan_spreads_from_the_playhead_under_the_orders_given(watch):
     session = pause_at(watch("chaser", "replay", futures=5), 12)
-    session.toggle("fan")
+    session.toggle("futures")
     session.send(5, np.array([90, 25]))
-    jobs.settle(session)
-    futures, none = jobs.current_fan(session).futures
+    jobs.simulate_now(session)
+    futures, none = jobs.current_futures(session).positions
     assert futures.shape == (5, 17, 11, 2) and none is None
-    assert (futures[:, 0] == session.takes[0].scene.positions[12]).all()
+    assert (futures[:, 0] == session.playthroughs[0].scene.positions[12]).all()
     assert len(np.unique(futures[:, -1, 3, 0])) == 5 and (futures[:, 3, 5, 0] > 80).all()
-    assert jobs.current_fan(pause_at(session, 14)).frame == 14
+    assert jobs.current_futures(pause_at(session, 14)).frame == 14
     session.pass_to(2)
-    assert jobs.current_fan(session) is None
+    assert jobs.current_futures(session) is None
 
 
 @pytest.mark.parametrize("sport", SPORTS.values(), ids=SPORTS)
@@ -218,9 +220,9 @@ def test_any_run_of_actions_leaves_a_whole_play_that_begins_as_the_real_one(watc
         with suppress(SportsimError):
             action(session)
         if wait:
-            jobs.settle(session)
+            jobs.simulate_now(session)
         assert 0 <= session.shown <= session.frame <= session.ready
-    for side in 0, 1:
-        positions = outcome(session, side)
+    for panel in 0, 1:
+        positions = outcome(session, panel)
         assert positions.shape == session.real.positions.shape and np.isfinite(positions).all()
         np.testing.assert_array_equal(positions[:10], session.real.positions[:10])

@@ -1,4 +1,4 @@
-"""What the user has told the players to do."""
+"""The user's changes to a play: passes, goals and steering."""
 
 from dataclasses import dataclass, field, replace
 
@@ -15,15 +15,17 @@ _TURN_SECONDS = 0.3  # in which a steered player makes two thirds of a change of
 
 
 @dataclass(frozen=True, eq=False)
-class Orders:
-    """What is in force at one frame. Agents go by index, and the ball is 0."""
+class Edits:
+    """The changes that apply at one frame. Agents are given by index, and the ball is 0."""
 
-    driven: frozenset[int]  # who has left the replay
-    paths: dict[int, np.ndarray] = field(default_factory=dict)  # each (T, 2) over the play, NaN where free
+    driven: frozenset[int]  # the agents that no longer follow the replay
+    paths: dict[int, np.ndarray] = field(
+        default_factory=dict
+    )  # each (T, 2) over the play, NaN where the policy drives
     goals: dict[int, np.ndarray] = field(default_factory=dict)  # each (2,), until the player gets there
-    pilot: int | None = None  # who is steered by the keyboard
+    keyboard_player: int | None = None  # who is steered with the arrow keys
 
-    def with_pass(self, receiver: int, past: Scene) -> Orders:
+    def with_pass(self, receiver: int, past: Scene) -> Edits:
         """The ball is thrown at the last frame of `past`."""
         if np.isnan(past.positions[-1, 0]).any():
             raise SportsimError("the ball is not in play")
@@ -31,35 +33,35 @@ class Orders:
         path = pass_path(past.positions[None], np.array([receiver]), past.sport, past.hz, left)[0, :, 0]
         return replace(self, driven=self.driven | {0}, paths=self.paths | {0: _after(past, path)})
 
-    def with_goal(self, player: int, place: np.ndarray, past: Scene, scripted: bool) -> Orders:
-        """A `scripted` player is run there, for a policy that takes no goals."""
+    def with_goal(self, player: int, place: np.ndarray, past: Scene, scripted: bool) -> Edits:
+        """Give a player a goal. If `scripted`, for a policy that takes no goals, he also gets a path to it."""
         paths = dict(self.paths)
         if scripted:
             paths[player] = _after(past, _run(past.positions[:, player], place, past.sport, past.hz))
         return replace(self, driven=self.driven | {player}, paths=paths, goals=self.goals | {player: place})
 
-    def with_pilot(self, player: int | None) -> Orders:
+    def with_keyboard_player(self, player: int | None) -> Edits:
         if player is None:
-            return replace(self, pilot=None)
+            return replace(self, keyboard_player=None)
         paths, goals = ({k: v for k, v in d.items() if k != player} for d in (self.paths, self.goals))
-        return Orders(self.driven | {player}, paths, goals, player)
+        return Edits(self.driven | {player}, paths, goals, player)
 
-    def outstanding(self, positions: np.ndarray, reach: float) -> Orders:
+    def without_reached_goals(self, positions: np.ndarray, reach: float) -> Edits:
         """Without the goals of players who, at `positions` (K, 2), are within `reach` of them."""
         goals = {k: goal for k, goal in self.goals.items() if np.linalg.norm(goal - positions[k]) > reach}
         return self if len(goals) == len(self.goals) else replace(self, goals=goals)
 
 
-def steered(track: np.ndarray, direction: tuple[int, int], sport: Sport, hz: float) -> np.ndarray:
+def steered_step(track: np.ndarray, direction: tuple[int, int], sport: Sport, hz: float) -> np.ndarray:
     """(2,) the next displacement of a player who ran `track` (T, 2) and is pushed in `direction`."""
     wanted = np.array(direction) * _stride(sport, hz) / max(np.hypot(*direction), 1)
     step = wanted + (_last_step(track) - wanted) * np.exp(-1 / (_TURN_SECONDS * hz))
-    # The lines stop him, but one who starts outside them is not snatched in.
+    # He cannot leave the field, but is not pulled into it if he starts outside.
     return np.clip(step, np.minimum(-track[-1], 0), np.maximum(sport.size - track[-1], 0))
 
 
 def _run(track: np.ndarray, place: np.ndarray, sport: Sport, hz: float) -> np.ndarray:
-    """(N, 2) a curve on from `track` (T, 2) that stops at `place`, or the policy would carry him past it."""
+    """(N, 2) a path that continues `track` (T, 2). It ends at rest at `place`, so that he does not overshoot."""
     # From rest to rest, a cubic's top speed is 1.5 times its mean.
     steps = np.ceil(1.5 * np.linalg.norm(place - track[-1]) / _stride(sport, hz) + _TURN_SECONDS * hz)
     curve = CubicHermiteSpline([0, steps], [track[-1], place], [_last_step(track), np.zeros(2)])
