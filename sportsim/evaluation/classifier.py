@@ -21,25 +21,15 @@ def window_features(positions: np.ndarray, sport: Sport, hz: float) -> np.ndarra
     measures = frame_measures(positions, sport, hz)
     jerk = length(np.diff(positions, 3, axis=1)) * hz**3
     travel = length(positions[:, -1:] - positions[:, :1])
-    measures |= {
-        "jerk": jerk[..., 1:],
-        "ball_jerk": jerk[..., :1],
-        "travel": travel[..., 1:],
-        "ball_travel": travel[..., :1],
-    }
+    measures |= {"jerk": jerk[..., 1:], "ball_jerk": jerk[..., :1]}
+    measures |= {"travel": travel[..., 1:], "ball_travel": travel[..., :1]}
     columns = []
-    with warnings.catch_warnings(
-        action="ignore", category=RuntimeWarning
-    ):  # an agent may be absent throughout
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # for agents absent throughout
         for values in measures.values():
             flat, late = values.reshape(len(values), -1), values[:, values.shape[1] // 2 :]
             quantile = np.nanquantile if np.isnan(flat).any() else np.quantile
-            columns += [
-                np.nanmean(flat, 1),
-                np.nanstd(flat, 1),
-                np.nanmean(late, (1, 2)),
-                *quantile(flat, _QUANTILES, 1),
-            ]
+            columns += [np.nanmean(flat, 1), np.nanstd(flat, 1), np.nanmean(late, (1, 2))]
+            columns += list(quantile(flat, _QUANTILES, 1))
     # A window that is not finite gets extreme features, and so is easily caught.
     return np.arcsinh(np.nan_to_num(np.stack(columns, -1), nan=1e6, posinf=1e6, neginf=-1e6))
 
@@ -64,10 +54,8 @@ def classifier_auc(
         return None
     fold = (np.random.default_rng(seed).permutation(len(names)) % _FOLDS)[play]
     scores = np.zeros(len(labels))
-    for held in range(_FOLDS):
-        scores[fold == held] = _fit(
-            features[fold != held], labels[fold != held], features[fold == held], seed
-        )
+    for held in (fold == number for number in range(_FOLDS)):
+        scores[held] = _fit(features[~held], labels[~held], features[held], seed)
     members = np.split(np.argsort(play, kind="stable"), np.cumsum(np.bincount(play))[:-1])
     draws = (np.concatenate([members[i] for i in drawn]) for drawn in resamples(len(names), 200))
     return Estimate.of(auc(scores, labels), np.array([auc(scores[rows], labels[rows]) for rows in draws]))
@@ -76,9 +64,7 @@ def classifier_auc(
 @torch.enable_grad()
 def _fit(features: np.ndarray, labels: np.ndarray, unseen: np.ndarray, seed: int) -> np.ndarray:
     centre, spread = features.mean(0), features.std(0) + 1e-6
-    x, others = (
-        torch.tensor((values - centre) / spread, dtype=torch.float32) for values in (features, unseen)
-    )
+    x, others = (torch.tensor((v - centre) / spread, dtype=torch.float32) for v in (features, unseen))
     y, generator = torch.tensor(labels, dtype=torch.float32), torch.Generator().manual_seed(seed)
     inner = (torch.randn(x.shape[1], _HIDDEN, generator=generator) / x.shape[1] ** 0.5).requires_grad_()
     bias, outer, direct = (torch.zeros(size, requires_grad=True) for size in (_HIDDEN, _HIDDEN, x.shape[1]))

@@ -1,12 +1,10 @@
 """What an evaluation produces: tables, figures and videos."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from sportsim.data.scene import Scene
 from sportsim.evaluation.tally import Estimate, Tally
@@ -30,8 +28,11 @@ class Column:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
 
+NON_FINITE = Column("non_finite", "Non-finite", digits=0)  # a count of rollouts
+
+
 @dataclass
-class Table:
+class ResultTable:
     key: str
     title: str
     columns: list[Column]
@@ -41,13 +42,10 @@ class Table:
     def set(self, row: str, **cells: Cell) -> None:
         self.rows.setdefault(row, {}).update(cells)
 
-    def tally(self, row: str, groups: np.ndarray, group_count: int, values: Mapping[str, np.ndarray]) -> None:
-        """Add a block's values, window by window, to a row's running means."""
-        cells = self.rows.setdefault(row, {})
-        for key, found in values.items():
-            tally = cells.setdefault(key, Tally.empty(group_count))
-            assert isinstance(tally, Tally)
-            tally.add(groups, found)
+    def count(self, row: str, key: str, more: int) -> None:
+        """Add to a cell that counts something."""
+        cell = self.rows.setdefault(row, {}).get(key)
+        self.set(row, **{key: Estimate(int(more) + (cell.value if isinstance(cell, Estimate) else 0))})
 
     def __getitem__(self, place: tuple[str, str]) -> Estimate | str | None:
         """The cell at (row, column key)."""
@@ -58,11 +56,11 @@ class Table:
         first, second = self.rows[row].get(key), self.rows[other].get(key)
         return first.minus(second) if isinstance(first, Tally) and isinstance(second, Tally) else None
 
-    def differences(self, rows: Iterable[str], keys: list[str]) -> Table:
+    def differences(self, rows: Iterable[str], keys: list[str]) -> ResultTable:
         """The paired difference of every two of those rows."""
         note = "The first less the second, on the same windows. An interval that excludes 0 is marked *."
         columns = [column for column in self.columns if column.key in keys]
-        table = Table(f"{self.key}-differences", f"{self.title}: paired differences", columns, note)
+        table = ResultTable(f"{self.key}-differences", f"{self.title}: paired differences", columns, note)
         for first, second in combinations([row for row in rows if row in self.rows], 2):
             table.set(f"{first} - {second}", **{key: self.difference(first, second, key) for key in keys})
         return table
@@ -118,18 +116,13 @@ class Evaluation:
 
     data: dict[str, Any]  # what was scored: the split, plays, games, seed
     notes: list[str] = field(default_factory=list)
-    parts: list[Table | Picture | Video] = field(default_factory=list)  # in the report's order
+    parts: list[ResultTable | Picture | Video] = field(default_factory=list)  # in the report's order
 
     @property
-    def tables(self) -> dict[str, Table]:
-        return {part.key: part for part in self.parts if isinstance(part, Table)}
+    def tables(self) -> dict[str, ResultTable]:
+        return {part.key: part for part in self.parts if isinstance(part, ResultTable)}
 
     def to_dict(self) -> dict[str, Any]:
         tables = {key: table.to_dict() for key, table in self.tables.items()}
-        return {
-            "format": "sportsim-results",
-            "version": 1,
-            **self.data,
-            "notes": self.notes,
-            "tables": tables,
-        }
+        header = {"format": "sportsim-results", "version": 1}
+        return header | self.data | {"notes": self.notes, "tables": tables}

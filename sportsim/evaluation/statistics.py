@@ -50,10 +50,8 @@ def play_statistics(
     def share(values: np.ndarray, holds: np.ndarray) -> np.ndarray:
         return 100 * mean(np.where(np.isnan(values), np.nan, holds), (1, 2))
 
-    means = {
-        key: mean(measures[key], (1, 2))
-        for key in ("speed", "acceleration", "ball_distance", "marking", "spacing")
-    }
+    averaged = "speed", "acceleration", "ball_distance", "marking", "spacing"
+    means = {key: mean(measures[key], (1, 2)) for key in averaged}
     return means | {
         "distance_run": means["speed"] * seconds,
         "out_of_bounds": share(measures["outside"], measures["outside"] > 0),

@@ -27,15 +27,12 @@ def ball_maps(policy: Policy, frames: np.ndarray, radius: float, cells: int = 41
     """Try the ball at each point within `radius` of where it was, in the last of (T, K, 2) real frames."""
     device = torch.device("cpu")
     policy, generator, clip = ready(policy, device), seeded(device, seed), Clip.of(frames[None])
-    x, y = (
-        np.linspace(centre - radius, centre + radius, cells, dtype=np.float32) for centre in frames[-2, 0]
-    )
+    x, y = (np.linspace(at - radius, at + radius, cells, dtype=np.float32) for at in frames[-2, 0])
     if policy.likelihood is None:
         return BallMaps(x, y, None, None)
     given = clip[:-1]
-    state = policy.burn_in(
-        given, given.present[:, -1], policy.draw_noise(*given.present.shape, generator=generator)
-    )
+    noise = policy.draw_noise(*given.present.shape, generator=generator)
+    state = policy.burn_in(given, given.present[:, -1], noise)
     positions = clip.positions[:, -1].repeat(cells**2, 1, 1)
     positions[:, 0] = torch.cartesian_prod(torch.from_numpy(x), torch.from_numpy(y))
     tried, agents = Frame(positions, clip.present[:, -1].expand(cells**2, -1)), frames.shape[1]

@@ -10,8 +10,8 @@ from itertools import chain
 import numpy as np
 
 RESAMPLES = 1000
-_DRAWS_A_LOT = 20_000
-POOLS = 40  # a histogram is kept for each pool of groups, so that memory does not grow with the groups
+_DRAWS_A_BATCH = 20_000
+POOLS = 40  # for histograms, groups are merged into this many pools, so that memory does not grow with them
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,8 @@ class Estimate:
         replicates = replicates[np.isfinite(replicates)]
         if not np.isfinite(value) or len(replicates) < 2:
             return cls(float(value))
-        return cls(
-            float(value), float(replicates.std(ddof=1)), *np.percentile(replicates, [2.5, 97.5]).tolist()
-        )
+        low, high = np.percentile(replicates, [2.5, 97.5]).tolist()
+        return cls(float(value), float(replicates.std(ddof=1)), low, high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +69,17 @@ class Tally:
     def _replicates(self, used: np.ndarray) -> np.ndarray:
         sums, counts = self.sums[used], self.counts[used]
         with np.errstate(invalid="ignore"):
-            lots = [sums[drawn].sum(1) / counts[drawn].sum(1) for drawn in _lots(len(sums), RESAMPLES)]
-        return np.concatenate([[], *lots])
+            means = [sums[at].sum(1) / counts[at].sum(1) for at in _resample_batches(len(sums), RESAMPLES)]
+        return np.concatenate([[], *means])
 
 
 def resamples(groups: int, count: int = RESAMPLES) -> Iterator[np.ndarray]:
     """Draws of the groups with replacement, always the same ones; none if there is only one group."""
-    return chain.from_iterable(_lots(groups, count))
+    return chain.from_iterable(_resample_batches(groups, count))
 
 
-def _lots(groups: int, count: int) -> Iterator[np.ndarray]:
-    rng, rows = np.random.default_rng(0), max(1, _DRAWS_A_LOT // max(groups, 1))
+def _resample_batches(groups: int, count: int) -> Iterator[np.ndarray]:
+    rng, rows = np.random.default_rng(0), max(1, _DRAWS_A_BATCH // max(groups, 1))
     for first in range(0, count if groups > 1 else 0, rows):
         yield rng.integers(groups, size=(min(rows, count - first), groups))
 
@@ -98,7 +97,7 @@ def pooled_distance(
 ) -> Estimate:
     """The distance between two histograms, each given as (POOLS, ...) counts.
 
-    Resampling adds noise, and noise adds distance, so the replicates are centred on the value.
+    A resampled histogram is noisier, which biases its distance upwards, so the replicates are recentred.
     """
     used = (first + second).reshape(len(first), -1).any(1)
     first, second = first[used], second[used]

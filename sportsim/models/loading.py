@@ -14,6 +14,7 @@ from sportsim.models.folder import MANIFEST, read_policy
 from sportsim.sim.drivers import Driver, Handover
 from sportsim.sim.policy import Policy
 
+type PolicySource = str | Path | Policy  # a zoo name, a baseline's name, a folder, or the policy itself
 ZOO = Path(str(files("sportsim.zoo")))
 FIXED = {"velocity": Velocity, "still": Still}  # the baselines that have no weights
 
@@ -23,9 +24,7 @@ def zoo_names() -> list[str]:
     return sorted(manifest.parent.relative_to(ZOO).as_posix() for manifest in ZOO.glob(f"*/*/{MANIFEST}"))
 
 
-def load_policy(
-    source: str | Path | Policy, *, sport: str = "basketball", into: Policy | None = None
-) -> Policy:
+def load_policy(source: PolicySource, *, sport: str = "basketball", into: Policy | None = None) -> Policy:
     """Load a policy. No code from its folder is run.
 
     Args:

@@ -8,7 +8,7 @@ from scripted_soccer import soccer_plays, soccer_replays, with_absences
 import sportsim
 from sportsim import SportsimError
 from sportsim.evaluation.report import cards
-from sportsim.evaluation.results import Column, Table
+from sportsim.evaluation.results import Column, ResultTable
 from sportsim.models.baselines import Velocity
 from sportsim.models.families import build
 from sportsim.models.vrnn.graph import GraphSettings
@@ -85,7 +85,7 @@ def test_basketball_protocols_are_refused(protocol):
 def test_each_sport_rewrites_only_its_own_tables_in_the_docs(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("<!-- table: yeh -->\nA\n<!-- end -->\n<!-- table: soccer/yeh -->\nB\n<!-- end -->\n")
-    tables = {"yeh": Table("yeh", "", [Column("l2", "L2")])}
+    tables = {"yeh": ResultTable("yeh", "", [Column("l2", "L2")])}
     for sport, kept, gone in ("basketball", "B", "A"), ("soccer", "A", "B"):
         lines = cards.with_tables(page, tables, sport).splitlines()
         assert kept in lines and gone not in lines

@@ -17,7 +17,7 @@ _HOW = {
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ScoredPlays:
     replays: Replays
     split: str
     notes: list[str]
@@ -31,7 +31,7 @@ class Chosen:
         return policy + " (trained on these)" * (policy in self.seen)
 
 
-def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Policy]) -> Chosen:
+def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Policy]) -> ScoredPlays:
     """The test split, less any play that a policy was trained on.
 
     A split that is asked for by name, or a benchmark's, is scored whole, and such policies are marked.
@@ -66,13 +66,9 @@ def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Pol
     counted = not plays.column("game_id").null_count
     games = f" from {len(plays.games)} game{'s' * (len(plays.games) > 1)}" if counted else ""
     which = "all splits" if name == "all" else f"the {name} split ({_HOW[replays.split_by]})"
-    return Chosen(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen)
+    return ScoredPlays(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen)
 
 
 def _can_check(policy: Policy, plays: Replays) -> bool:
-    """A policy with no record of its training is above suspicion only if it has nothing to learn."""
-    return (
-        policy.trained_on.can_check(plays)
-        if policy.trained_on
-        else not any(True for _ in policy.parameters())
-    )
+    """Whether we can tell if it saw those plays. With no record of its training, it must have no weights."""
+    return policy.trained_on.can_check(plays) if policy.trained_on else not list(policy.parameters())

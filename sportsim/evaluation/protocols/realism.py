@@ -1,11 +1,12 @@
 """The `realism` protocol: does generated play look like real play?"""
 
+from collections import Counter
+
 import numpy as np
 
 from sportsim.evaluation.classifier import classifier_auc, window_features
-from sportsim.evaluation.motion import REAL
-from sportsim.evaluation.protocols.evaluator import Evaluator, comparable
-from sportsim.evaluation.results import Column, Table
+from sportsim.evaluation.protocols.evaluator import REAL, Evaluator, comparable
+from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
 from sportsim.evaluation.statistics import BALL_LOST, COLLISION, play_statistics
 from sportsim.evaluation.tally import Estimate, Tally
 from sportsim.sim.rollout import Rollout
@@ -15,8 +16,8 @@ _CLASSIFIER_WINDOWS = 4000  # of each kind, evenly spaced: more would only cost 
 
 
 class Realism:
-    def __init__(self, bench: Evaluator) -> None:
-        self.bench, unit, reach = bench, bench.sport.unit, bench.sport.reach
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator, unit, reach = evaluator, evaluator.sport.unit, evaluator.sport.reach
         columns = [
             Column("speed", "Speed", f"{unit}/s"),
             Column("acceleration", "Accel.", f"{unit}/s²"),
@@ -30,64 +31,50 @@ class Realism:
             Column("marking", "Marking", unit),
             Column("spacing", "Spacing", unit),
             Column("auc", "Classifier AUC", digits=3),
-            Column("non_finite", "Non-finite", digits=0),
+            NON_FINITE,
         ]
-        self._possession = bench.replays.seconds / len(bench.replays)
+        self._possession = evaluator.replays.seconds / len(evaluator.replays)
         note = (
-            f"{bench.describe()} Everyone is generated. A collision is another player within "
+            f"{evaluator.describe()} Everyone is generated. A collision is another player within "
             f"{COLLISION * reach:.2g} {unit}. Passes are scaled to the mean possession, {self._possession:.1f} s. "
             "Marking is an attacker's distance to the nearest defender, and spacing to the nearest team-mate. "
             "An AUC of 0.5 means that a classifier cannot tell the two apart."
         )
-        self._table, self._halves = Table("realism", "Realism", columns, note), Table("halves", "", columns)
-        self._half = np.random.default_rng(bench.seed).permutation(len(bench.replays)) % 2 == 1
-        self._every = -(-len(bench.numbers) // _CLASSIFIER_WINDOWS)
+        self._table = ResultTable("realism", "Realism", columns, note)
+        self._halves = ResultTable("halves", "", columns)  # real play again, as two random halves
+        self._half = np.random.default_rng(evaluator.seed).permutation(len(evaluator.replays)) % 2 == 1
+        self._every = -(-len(evaluator.numbers) // _CLASSIFIER_WINDOWS)
         self._features: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
-        self._windows: dict[str, int] = {}
-        self._broken: dict[str, int] = {}
+        self._windows = Counter[str]()  # how many each row has had
 
     def add(self, row: str, block: Rollout) -> None:
         """Add a block of rollouts; those of the row `REAL` come first."""
         positions = comparable(block)
         windows, samples = positions.shape[:2]
-        found = play_statistics(
-            positions.reshape(-1, *block.truth.shape[1:]), block.sport, block.hz, block.burn_in
-        )
+        flat = positions.reshape(-1, *block.truth.shape[1:])
+        found = play_statistics(flat, block.sport, block.hz, block.burn_in)
         found["passes"] = found.pop("passes_a_second") * self._possession
-        values = {
-            key: np.where(block.broken, np.inf, v.reshape(windows, samples)) for key, v in found.items()
-        }
-        self.bench.tally(self._table, row, block.plays, **values)
+        values = {k: np.where(block.broken, np.inf, v.reshape(windows, samples)) for k, v in found.items()}
+        self.evaluator.tally(self._table, row, block.plays, values)
+        self._table.count(row, "non_finite", block.broken.sum())
         for half in (False, True) if row == REAL else ():
             inside = (self._half[block.plays] == half)[:, None]
-            self.bench.tally(
-                self._halves,
-                str(half),
-                block.plays,
-                **{k: np.where(inside, v, np.nan) for k, v in values.items()},
-            )
-        self._broken[row] = self._broken.get(row, 0) + int(block.broken.sum())
+            own = {key: np.where(inside, v, np.nan) for key, v in values.items()}
+            self.evaluator.tally(self._halves, str(half), block.plays, own)
 
-        before = self._windows.get(row, 0)
-        self._windows[row] = before + windows
-        kept = (before + np.arange(windows)) % self._every == 0
+        kept = (self._windows[row] + np.arange(windows)) % self._every == 0
+        self._windows[row] += windows
         if kept.any():
             features = window_features(positions[kept, 0, block.burn_in - 1 :], block.sport, block.hz)
             self._features.setdefault(row, []).append((features, block.plays[kept]))
 
-    def table(self) -> Table:
-        table, seed = self._table, self.bench.seed
+    def table(self) -> ResultTable:
+        table, seed = self._table, self.evaluator.seed
         real, plays = self._kept(REAL)
-        for row in self._features:
-            table.set(row, non_finite=Estimate(self._broken[row]))
-            if row != REAL:
-                labels = np.repeat([False, True], len(real))
-                table.set(
-                    row,
-                    auc=classifier_auc(
-                        np.vstack([real, self._kept(row)[0]]), labels, np.tile(plays, 2), seed
-                    ),
-                )
+        labels = np.repeat([False, True], len(real))
+        for row in self._features.keys() - {REAL}:
+            features = np.vstack([real, self._kept(row)[0]])
+            table.set(row, auc=classifier_auc(features, labels, np.tile(plays, 2), seed))
         first, second = self._halves.rows["False"], self._halves.rows["True"]
         for key, one in first.items():
             other = second[key]

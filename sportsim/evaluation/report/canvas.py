@@ -63,11 +63,5 @@ def tracks(
         colour, size = COLOURS[sport.types[agent]], 4 if sport.types[agent] == BALL else 6
         axes.plot(*positions[:given, agent].T, color=GIVEN, linewidth=1, alpha=0.6)
         axes.plot(*positions[given - 1 :, agent].T, **({"color": colour, "linewidth": 1.4} | style))  # type: ignore[arg-type]
-        axes.plot(
-            *positions[given - 1, agent],
-            "D" if agent in sport.keepers else "o",
-            color=colour,
-            markersize=size,
-            markeredgecolor="white",
-            zorder=5,
-        )
+        marker = "D" if agent in sport.keepers else "o"
+        axes.plot(*positions[given - 1, agent], marker, color=colour, ms=size, mec="white", zorder=5)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sportsim.evaluation.report.scores import Scores
-from sportsim.evaluation.results import Column, Table
+from sportsim.evaluation.results import Column, ResultTable
 from sportsim.evaluation.tally import Estimate
 from sportsim.models.folder import Manifest
 
@@ -22,22 +22,9 @@ _TERMS = {
     "basketball": "The tracking data is publicly posted, but comes with no grant from the NBA or STATS.",
     "soccer": "docs/soccer.md credits the tracking data, and gives its terms.",
 }
-# The papers' order, for the rows that they have.
-_ORDER = [
-    "real",
-    "gap",
-    "stay",
-    "repeat",
-    "quarter",
-    "velocity",
-    "still",
-    "linear",
-    "rnn",
-    "grnn-",
-    "grnnt",
-    "vrnn",
-]
-_ORDER += ["gvrnn-", "gvrnnt", "cnn", "gru-cnn", "hpn-cc", "hpn-stack", "hpn-aux", "hpn", ""]
+# Rows are sorted by the first of these that their name starts with, which gives the papers' order.
+_ORDER = ["real", "gap", "stay", "repeat", "quarter", "velocity", "still", "linear", "rnn", "grnn-", "grnnt"]
+_ORDER += ["vrnn", "gvrnn-", "gvrnnt", "cnn", "gru-cnn", "hpn-cc", "hpn-stack", "hpn-aux", "hpn", ""]
 # Each is a claim, and the table, measure and two rows that test it. The first row should do better.
 _CLAIMS = [
     ("Graphs beat orderings", "yeh", "gvrnnt-full", "vrnn-template"),
@@ -55,12 +42,11 @@ _CLAIMS = [
 _TESTS = {"yeh": {"best_l2": -1, "nll": -1}, "zheng": {"step_0": 1}}  # each measure, and the sign of better
 
 
-def markdown(table: Table) -> str:
+def markdown(table: ResultTable) -> str:
     heading, *rows = table.text()
     lines = [heading, ["---", *["---:"] * len(table.columns)], *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + (
-        f"\n{table.note}\n" if table.note else ""
-    )
+    note = f"\n{table.note}\n" if table.note else ""
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + note
 
 
 def card(
@@ -75,11 +61,8 @@ def card(
     history = manifest.history
     assert history is not None
     sources = " and ".join(_SOURCES.get(source, source) for source in history.sources)
-    budget = (
-        f"{history.steps:,} steps, {history.minutes:g} minutes on {history.device}"
-        if history.steps
-        else "one closed-form fit"
-    )
+    budget = f"{history.steps:,} steps, {history.minutes:g} minutes on {history.device}"
+    budget = budget if history.steps else "one closed-form fit"
     budget += f", starting from the weights of `{start_from}`" if start_from else ""
     minutes = history.data_minutes
     amount = f"{minutes:g} minutes" if minutes < 60 else f"{minutes / 60:.1f} hours"
@@ -97,7 +80,7 @@ def card(
 | Parameters | {manifest.parameters:,} |
 | Rate | {manifest.hz:.3g} Hz |
 
-{_TERMS[manifest.sport]}
+{_TERMS.get(manifest.sport, "")}
 
 ## Limits
 
@@ -109,9 +92,9 @@ Written by `make cards`. {" ".join(scores.notes)}
 {results}"""
 
 
-def merged(scores: Mapping[str, Scores]) -> dict[str, Table]:
+def merged(scores: Mapping[str, Scores]) -> dict[str, ResultTable]:
     """Each kind of table, with the rows of all those policies."""
-    tables: dict[str, Table] = {}
+    tables: dict[str, ResultTable] = {}
     for name, found in scores.items():
         for key in found.tables:
             table = found.table(key, name)
@@ -126,16 +109,10 @@ def _rank(row: str) -> tuple[int, str]:
     return next(place for place, start in enumerate(_ORDER) if row.startswith(start)), row
 
 
-def claims(tables: Mapping[str, Table]) -> Table:
-    columns = [
-        Column("claim", "Claim"),
-        Column("measure", "Measure"),
-        Column("gap", "Difference"),
-        Column("verdict", "Here"),
-    ]
-    result = Table(
-        "claims", "The papers' claims", columns, "A verdict needs the paired 95% interval to exclude 0."
-    )
+def claims(tables: Mapping[str, ResultTable]) -> ResultTable:
+    labels = {"claim": "Claim", "measure": "Measure", "gap": "Difference", "verdict": "Here"}
+    note = "A verdict needs the paired 95% interval to exclude 0."
+    result = ResultTable("claims", "The papers' claims", [Column(*pair) for pair in labels.items()], note)
     for claim, key, first, second in _CLAIMS:
         if key not in tables or not {first, second} <= set(tables[key].rows):
             continue
@@ -145,17 +122,12 @@ def claims(tables: Mapping[str, Table]) -> Table:
             better = gap.value * _TESTS[key][column.key] > 0
             verdict = "unclear" if gap.low * gap.high <= 0 else "holds" if better else "reversed"
             # Row names must differ, and Markdown ignores the padding.
-            result.set(
-                f"{first} - {second}" + " " * (column.key == "nll"),
-                claim=claim,
-                measure=column.heading,
-                gap=gap,
-                verdict=verdict,
-            )
+            row = f"{first} - {second}" + " " * (column.key == "nll")
+            result.set(row, claim=claim, measure=column.heading, gap=gap, verdict=verdict)
     return result
 
 
-def with_tables(page: Path, tables: Mapping[str, Table], sport: str = "basketball") -> str:
+def with_tables(page: Path, tables: Mapping[str, ResultTable], sport: str = "basketball") -> str:
     """The page's text, with that sport's `<!-- table: SPORT/KEY -->` blocks rewritten. Basketball's have KEY alone."""
     tables = {f"{sport}/{key}".removeprefix("basketball/"): table for key, table in tables.items()}
     return _BLOCK.sub(

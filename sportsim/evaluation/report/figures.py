@@ -1,15 +1,16 @@
-"""The papers' figures, each from what a part of the evaluation found."""
+"""The papers' figures, drawn from the protocols' results."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from sportsim.evaluation.motion import REAL, Motions
+from sportsim.evaluation.protocols.evaluator import REAL
+from sportsim.evaluation.protocols.motions import Motions
 from sportsim.evaluation.report.canvas import COLOURS, field, panels, tracks, wrapped
 from sportsim.evaluation.surprise import BallMaps
 from sportsim.games.basketball.grids import BOX, CELL, REACH
@@ -17,6 +18,8 @@ from sportsim.sim.rollout import Rollout
 from sportsim.sports import Sport
 
 _HIGHLIGHT = "#0a8f5a"
+_REMARK: dict[str, Any] = {"ha": "center", "va": "center", "color": "grey"}
+_BOX_QUANTILES = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
 
 
 def box_plots(motions: Motions) -> Figure:
@@ -26,23 +29,9 @@ def box_plots(motions: Motions) -> Figure:
         for place, row in enumerate(rows):
             found = motions.found[row][column.key]
             if not found.counts.any():
-                panel.text(
-                    0.5,
-                    place,
-                    "n/a: at rest",
-                    transform=panel.get_yaxis_transform(),
-                    ha="center",
-                    va="center",
-                    color="grey",
-                )
+                panel.text(0.5, place, "n/a: at rest", transform=panel.get_yaxis_transform(), **_REMARK)
                 continue
-            box = dict(
-                zip(
-                    ("whislo", "q1", "med", "q3", "whishi"),
-                    found.quantiles([0.05, 0.25, 0.5, 0.75, 0.95]),
-                    strict=True,
-                )
-            )
+            box = dict(zip(_BOX_QUANTILES, found.quantiles(list(_BOX_QUANTILES.values())), strict=True))
             panel.bxp(
                 [box | {"mean": found.mean}],
                 [place],
@@ -82,7 +71,7 @@ def ball_expectations(maps: Mapping[str, BallMaps], frames: np.ndarray, sport: S
         field(whole, sport, row)
         tracks(whole, sport, frames, len(frames) - 1, sport.select("all"))
         whole.add_patch(
-            Rectangle((found.x[0], found.y[0]), np.ptp(found.x), np.ptp(found.y), fill=False, linestyle="--")
+            Rectangle((found.x[0], found.y[0]), np.ptp(found.x), np.ptp(found.y), fill=False, ls="--")
         )
         titled = {
             "Negative log posterior predictive": found.negative_log_predictive,
@@ -91,12 +80,12 @@ def ball_expectations(maps: Mapping[str, BallMaps], frames: np.ndarray, sport: S
         for panel, (title, values) in zip(details, titled.items(), strict=True):
             panel.set_title(title, fontsize=10)
             if values is None:
-                _not_applicable(panel)
+                panel.text(0.5, 0.5, "n/a for this policy", transform=panel.transAxes, **_REMARK)
+                panel.set_axis_off()
                 continue
             scale = PowerNorm(0.5, values.min(), values.max())
-            figure.colorbar(
-                panel.pcolormesh(found.x, found.y, values.T, norm=scale, cmap="viridis_r"), label="nats"
-            )
+            mesh = panel.pcolormesh(found.x, found.y, values.T, norm=scale, cmap="viridis_r")
+            figure.colorbar(mesh, label="nats")
             tracks(panel, sport, frames, len(frames) - 1, sport.select("all"))
             panel.plot(*frames[-1, 0], "x", color="black")
             panel.set(xlim=found.x[[0, -1]], ylim=found.y[[-1, 0]], aspect="equal")
@@ -108,22 +97,13 @@ def fans(rollouts: Mapping[str, Rollout]) -> Figure:
     figure, axes = panels(len(rollouts), len(next(iter(rollouts.values()))))
     for line, (row, result) in zip(axes, rollouts.items(), strict=True):
         for window, panel in enumerate(line):
-            sport, given, driven = result.sport, result.burn_in, result.driven[window, 0]
+            sport, given, real = result.sport, result.burn_in, result.truth[window]
+            driven = np.flatnonzero(result.driven[window, 0]).tolist()
             field(panel, sport, row if window == 0 else "")
-            tracks(panel, sport, result.truth[window], given, np.flatnonzero(~driven).tolist(), alpha=0.25)
+            tracks(panel, sport, real, given, np.flatnonzero(~result.driven[window, 0]).tolist(), alpha=0.25)
             for sample in result.positions[window]:
-                tracks(
-                    panel, sport, sample, given, np.flatnonzero(driven).tolist(), color=_HIGHLIGHT, alpha=0.7
-                )
-            tracks(
-                panel,
-                sport,
-                result.truth[window],
-                given,
-                np.flatnonzero(driven).tolist(),
-                color="black",
-                linestyle=":",
-            )
+                tracks(panel, sport, sample, given, driven, color=_HIGHLIGHT, alpha=0.7)
+            tracks(panel, sport, real, given, driven, color="black", linestyle=":")
     return figure
 
 
@@ -146,14 +126,10 @@ def macro_goals(result: Rollout, agent: int) -> Figure:
     for window, panel in enumerate(axes):
         field(panel, sport)
         if "macro_goal" in result.diagnostics:
-            centres, counts = np.unique(
-                result.diagnostics["macro_goal"][window, 0, :, agent], axis=0, return_counts=True
-            )
-            for centre, count in zip(centres, counts, strict=True):
-                shade = 0.12 + 0.6 * count / counts.max()
-                panel.add_patch(
-                    Rectangle(centre - side / 2, side, side, color=COLOURS[1], alpha=shade, linewidth=0)
-                )
+            goals = result.diagnostics["macro_goal"][window, 0, :, agent]
+            centres, counts = np.unique(goals, axis=0, return_counts=True)
+            for centre, shade in zip(centres, 0.12 + 0.6 * counts / counts.max(), strict=True):
+                panel.add_patch(Rectangle(centre - side / 2, side, side, color=COLOURS[1], alpha=shade, lw=0))
         tracks(panel, sport, result.truth[window], given, sport.select("all"), alpha=0.15)
         tracks(panel, sport, result.truth[window], given, [agent], color="black", linestyle=":")
         tracks(panel, sport, result.positions[window, 0], given, [agent], color=_HIGHLIGHT, linewidth=2.2)
@@ -173,10 +149,3 @@ def attention(result: Rollout, agent: int) -> Figure:
             panel.plot(0, 0, "+", color="#a81634")
             panel.set(xticks=[-REACH, 0, REACH], yticks=[-REACH, 0, REACH])
     return figure
-
-
-def _not_applicable(panel: Axes) -> None:
-    panel.text(
-        0.5, 0.5, "n/a for this policy", ha="center", va="center", color="grey", transform=panel.transAxes
-    )
-    panel.set_axis_off()

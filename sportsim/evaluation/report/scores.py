@@ -7,19 +7,17 @@ import msgspec
 import numpy as np
 
 from sportsim._util.files import replace_file
+from sportsim._util.progress import Progress
 from sportsim.data.replays import Replays
-from sportsim.evaluation import socialvae
-from sportsim.evaluation.protocols.evaluator import Progress
-from sportsim.evaluation.results import Cell, Column, Table
+from sportsim.evaluation.protocols import socialvae
+from sportsim.evaluation.results import Column, ResultTable
 from sportsim.evaluation.run import evaluate, protocols_of
 from sportsim.evaluation.tally import Estimate, Tally
 from sportsim.models.folder import read_manifest
-from sportsim.models.hpn.policy import HpnPolicy
 from sportsim.models.loading import load_policy
-from sportsim.models.steered import Steered
 
 RESULTS = "results.json"
-# The rows of the papers' distribution tables, which cost several times as much as Table 1.
+# Only these policies get the papers' distribution tables, which cost several times as much as Table 1.
 IN_DEPTH = ("gvrnnt-full", "gvrnnt-diag", "vrnn-template", "playmaker")
 _PAIRED = ("nll", "best_l2", "conditional_l2", "step_0")  # kept group by group, for paired differences
 
@@ -29,28 +27,18 @@ class Scores(msgspec.Struct):
     replays: str
     notes: list[str]
     tables: dict[str, dict[str, Any]]  # as in a report's results.json
-    groups: dict[
-        str, dict[str, tuple[list[float], list[float]]]
-    ]  # table to measure to the policy's sums and counts
+    groups: dict[str, dict[str, tuple[list[float], list[float]]]]  # by table and measure: sums and counts
 
-    def table(self, key: str, name: str | None = None) -> Table:
+    def table(self, key: str, name: str | None = None) -> ResultTable:
         """One of the tables. The row `name`, the policy's own, supports paired differences."""
         saved = self.tables[key]
-        table = Table(
-            key,
-            saved["title"],
-            [Column(k, **column) for k, column in saved["columns"].items()],
-            saved["note"],
-        )
+        columns = [Column(measure, **column) for measure, column in saved["columns"].items()]
+        table = ResultTable(key, saved["title"], columns, saved["note"])
         for row, cells in saved["rows"].items():
-            table.set(row, **{measure: _cell(value) for measure, value in cells.items()})
+            table.set(row, **{k: Estimate(**v) if isinstance(v, dict) else v for k, v in cells.items()})
         for measure, (sums, counts) in self.groups.get(key, {}).items() if name else []:
             table.set(str(name), **{measure: Tally(np.array(sums), np.array(counts))})
         return table
-
-
-def _cell(value: Any) -> Cell:
-    return Estimate(**value) if isinstance(value, dict) else value
 
 
 def policy_scores(folder: Path, replays: Replays, rescore: bool, progress: Progress) -> Scores:
@@ -59,10 +47,10 @@ def policy_scores(folder: Path, replays: Replays, rescore: bool, progress: Progr
     if not rescore and (saved := _saved(folder / RESULTS, weights, replays)):
         return saved
     policy = load_policy(folder)
-    protocols = ["zheng"] if isinstance(policy, HpnPolicy) else ["yeh", "realism"]
-    if policy.hz and np.isclose(policy.hz, socialvae.SHAPE.hz or 0, rtol=1e-3):
+    protocols = ["zheng"] if policy.predicts_grid_actions else ["yeh", "realism"]
+    if policy.hz and np.isclose(policy.hz, socialvae.CONFIG.hz or 0, rtol=1e-3):
         protocols = ["socialvae"]
-    if isinstance(policy, Steered):  # it was tuned away from forecasting
+    if policy.without_fine_tuning() is not policy:  # it was tuned for a reward, not to forecast
         protocols = ["realism"]
     options = {"baselines": False, "figures": name in IN_DEPTH, "progress": progress}
     return _measure({name: policy}, replays, protocols, weights, folder / RESULTS, **options)

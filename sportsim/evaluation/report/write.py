@@ -12,7 +12,7 @@ import jinja2
 
 from sportsim._util.files import expanded, replacing
 from sportsim._util.spreadsheets import escape_formulas
-from sportsim.evaluation.results import Evaluation, Picture, Table, Video
+from sportsim.evaluation.results import Evaluation, Picture, ResultTable, Video
 
 REPORT = "report.html"
 MARKER = ".sportsim-report"  # other tools write a report.html too
@@ -21,16 +21,20 @@ _VIDEO_WIDTH = 800
 
 
 def write_report(evaluation: Evaluation, out: str | Path, overwrite: bool = False) -> Path:
-    """Make the folder `out`, and give the path of the page. Figures and videos are also saved apart."""
+    """Write results.json, results.csv, report.html and its figures and videos. Returns the page's path.
+
+    Args:
+        evaluation: What `evaluate` returned; with `figures=True` for the full report.
+        out: The folder to make.
+        overwrite: Whether to replace an earlier report there. Other files in the folder are kept.
+    """
     with replacing(Path(out), overwrite, MARKER, _STALE) as folder:
         (folder / MARKER).touch()
         results = evaluation.to_dict()
         (folder / "results.json").write_text(json.dumps(results, indent=2, allow_nan=False))
         (folder / "results.csv").write_text(_csv(results["tables"]), "utf-8", newline="")
         (folder / "media").mkdir()
-        sections = [
-            _section(part, folder / "media", number) for number, part in enumerate(evaluation.parts, 1)
-        ]
+        sections = [_section(part, folder / "media", i) for i, part in enumerate(evaluation.parts, 1)]
         source = files(__package__).joinpath("report.html").read_text("utf-8")
         page = jinja2.Template(source, autoescape=True).render(
             notes=evaluation.notes, sections=sections, data=evaluation.data
@@ -39,18 +43,15 @@ def write_report(evaluation: Evaluation, out: str | Path, overwrite: bool = Fals
     return expanded(out) / REPORT
 
 
-def _section(part: Table | Picture | Video, media: Path, number: int) -> dict[str, object]:
-    if isinstance(part, Table):
+def _section(part: ResultTable | Picture | Video, media: Path, number: int) -> dict[str, object]:
+    if isinstance(part, ResultTable):
         heading, *rows = part.text()
         return {"title": part.title, "note": part.note, "heading": heading, "rows": rows}
     file = media / f"{number:02d}-{re.sub(r'[^A-Za-z0-9]+', '-', part.key).strip('-')[-80:]}"
     if isinstance(part, Picture):
         part.draw().savefig(file := file.with_suffix(".png"), dpi=110)
-        return {
-            "title": part.title,
-            "note": part.caption,
-            "image": base64.b64encode(file.read_bytes()).decode(),
-        }
+        image = base64.b64encode(file.read_bytes()).decode()
+        return {"title": part.title, "note": part.caption, "image": image}
     from sportsim.render.export import save_video
 
     save_video(part.scenes, file := file.with_suffix(".mp4"), width=_VIDEO_WIDTH)
@@ -66,13 +67,6 @@ def _csv(tables: dict[str, dict]) -> str:
         for row, cells in table["rows"].items():
             for key, cell in cells.items():
                 fields = cell if isinstance(cell, dict) else {"text": cell or "n/a"}
-                writer.writerow(
-                    {
-                        "table": name,
-                        "row": escape_formulas(row),
-                        "measure": key,
-                        "unit": table["columns"][key]["unit"],
-                        **fields,
-                    }
-                )
+                place = {"table": name, "row": escape_formulas(row), "measure": key}
+                writer.writerow(place | {"unit": table["columns"][key]["unit"]} | fields)
     return text.getvalue()
