@@ -6,7 +6,7 @@ from typing import Any
 
 
 def launched() -> bool:
-    """Whether there are several."""
+    """Whether several processes were launched."""
     return int(os.environ.get("WORLD_SIZE", 1)) > 1
 
 
@@ -25,7 +25,6 @@ def shared_out[Item, Result](work: Callable[[Item], Result], items: Sequence[Ite
     rank, count = distributed.get_rank(), distributed.get_world_size()
     for first in range(0, len(items), count):
         results: list[Any] = [None] * count
-        distributed.all_gather_object(
-            results, work(items[first + rank]) if first + rank < len(items) else None
-        )
+        own = work(items[first + rank]) if first + rank < len(items) else None
+        distributed.all_gather_object(results, own)
         yield from results[: len(items) - first]

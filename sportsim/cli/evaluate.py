@@ -75,10 +75,8 @@ def evaluate(
     else:
         print_evaluation(evaluation)
     if out and leads():
-        print(
-            f"Wrote {report.write_report(evaluation, out, overwrite)}",
-            file=sys.stderr if json else sys.stdout,
-        )
+        page = report.write_report(evaluation, out, overwrite)
+        print(f"Wrote {page}", file=sys.stderr if json else sys.stdout)
 
 
 def print_evaluation(evaluation: Evaluation) -> None:

@@ -1,7 +1,7 @@
 """`finetune`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -32,7 +32,7 @@ def finetune(
 
     drivers = assignments(driver, "--driver takes AGENT=POLICY, such as defense=replay")
     given = {"steps": steps, "anchor": anchor, "drivers": drivers}
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     with progress_bar() as show:
         model = finetuning.finetune(
             scenario,
@@ -43,7 +43,7 @@ def finetune(
             progress=lambda done, total: show(f"step {done:,}", done, total),
             seed=seed,
             device=device,
-            **settings,  # type: ignore[arg-type]
+            **settings,
         )
     if returns := [episode["r"] for episode in model.ep_info_buffer or []]:
         print(f"Mean return of the last {len(returns)} episodes: {sum(returns) / len(returns):.2f}")

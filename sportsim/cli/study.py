@@ -22,6 +22,7 @@ Folder = Annotated[Path, typer.Argument(help="A folder made by `study build`.")]
 
 @app.command()
 def build(
+    context: typer.Context,
     sources: Annotated[
         list[str],
         typer.Argument(help="Policies, or `replay` for real play. The first meets each of the others."),
@@ -55,25 +56,7 @@ def build(
     from sportsim.study.building import build_study
 
     with progress_bar() as progress:
-        study = build_study(
-            sources,
-            replays,
-            out,
-            preset=preset,
-            cases=cases,
-            burn_in=burn_in,
-            steps=steps,
-            drive=drive,
-            all_pairs=all_pairs,
-            same_cases=same_cases,
-            checks=checks,
-            split=split,
-            width=width,
-            seed=seed,
-            device=device,
-            overwrite=overwrite,
-            progress=progress,
-        )
+        study = build_study(**context.params, progress=progress)  # the options have the arguments' names
     key = study.key
     minutes = len(key.pairs) * (key.burn_in + key.steps - 1) / key.hz / 60
     print(*key.notes, sep="\n")

@@ -27,9 +27,8 @@ def train(
     from sportsim.training.recipe import load_recipe
 
     store = load_replays(replays)
-    run_recipe(
-        load_recipe(recipe, store.sport.name).with_budget(steps, minutes), store, out, overwrite, device
-    )
+    budgeted = load_recipe(recipe, store.sport.name).with_budget(steps, minutes)
+    run_recipe(budgeted, store, out, overwrite, device)
     print(f"Score it with: sportsim evaluate {out} --replays {replays}")
 
 

@@ -18,11 +18,11 @@ def zoo(context: typer.Context, json: Json = False) -> None:
         return
     from sportsim.models.folder import read_manifest
     from sportsim.models.loading import ZOO, zoo_names
-    from sportsim.training.zoo import about
+    from sportsim.training.zoo import card_text
 
     entries = []
     for name in zoo_names():
-        manifest, description = read_manifest(ZOO / name), about(ZOO / name).description
+        manifest, description = read_manifest(ZOO / name), card_text(ZOO / name).description
         facts = {"sport": manifest.sport, "hz": manifest.hz, "parameters": manifest.parameters}
         entries.append({"name": name, **facts, "description": description, "folder": str(ZOO / name)})
     if json:
@@ -89,29 +89,23 @@ def cards(
     from sportsim.evaluation.report.scores import baseline_scores, policy_scores
     from sportsim.models.folder import read_manifest
     from sportsim.models.loading import ZOO, zoo_names
-    from sportsim.training.zoo import about
+    from sportsim.training.zoo import card_text
 
     store = load_replays(replays)
     with progress_bar() as show:
         scores = {"": baseline_scores(ZOO / store.sport.name / "baselines.json", store, rescore, show)}
         for name in names or [name for name in zoo_names() if name.startswith(f"{store.sport.name}/")]:
-            folder, recipe = ZOO / name, about(ZOO / name)
+            folder, text, manifest = ZOO / name, card_text(ZOO / name), read_manifest(ZOO / name)
             found = scores[folder.name] = policy_scores(folder, store, rescore, show)
-            text = cards.card(
-                name,
-                recipe.description,
-                recipe.limits,
-                read_manifest(folder),
-                found,
-                scores[""],
-                recipe.start_from,
+            card = cards.card(
+                name, text.description, text.limits, manifest, found, scores[""], text.start_from
             )
-            replace_file(folder / cards.CARD, text.encode())
+            replace_file(folder / cards.CARD, card.encode())
             print(f"Wrote {folder / cards.CARD}", flush=True)
     tables = cards.merged(scores)
     for page in sorted(docs.glob("*.md")) if docs and not names else []:
-        text = cards.with_tables(page, tables | {"claims": cards.claims(tables)}, store.sport.name)
-        replace_file(page, text.encode())
+        rewritten = cards.with_tables(page, tables | {"claims": cards.claims(tables)}, store.sport.name)
+        replace_file(page, rewritten.encode())
 
 
 @app.command()

@@ -16,7 +16,7 @@ from sportsim.study.votes import SURVEY, Judge, Vote, Votes
 
 JUDGE_COLUMNS = ("judge", "participant", "participantid", "workerid", "respondentid", "responseid")
 CHOICES: dict[str, Choice] = {"left": "left", "tie": "tie", "right": "right"}
-GROUPS: dict[str, Group] = {"expert": "expert", "nonexpert": "non-expert"}
+JUDGE_GROUPS: dict[str, Group] = {"expert": "expert", "nonexpert": "non-expert"}
 
 
 class Answer(NamedTuple):
@@ -37,7 +37,14 @@ class Added(NamedTuple):
 def add_answers(
     study: Study | str | Path, file: str | Path, *, group: str | None = None, judge_column: str | None = None
 ) -> Added:
-    """Store all of a file's answers, or none. `group` is that of any judge whose group the file omits."""
+    """Add a survey platform's answers to a study's votes: all of them or, on any error, none.
+
+    Args:
+        study: The study, or its folder.
+        file: A CSV file with a row for each answer, or with a row for each judge and a column for each item.
+        group: "expert" or "non-expert", for any judge whose group the file omits.
+        judge_column: The column that tells judges apart. By default, the usual platforms' names are known.
+    """
     study, file = open_study(study), expanded(file)
     trials = {item: trial for trial, item in items(study).items()}
     answers = list(_answers(file, (_plain(judge_column),) if judge_column else JUDGE_COLUMNS))
@@ -92,9 +99,8 @@ def _answers(file: Path, judge_columns: tuple[str, ...]) -> Iterator[Answer]:
         if names.count(name) > 1:
             raise SportsimError(f"{file} has more than one {name} column")
     # Qualtrics writes three rows of headings, and the last is its own.
-    rows = rows[
-        max((i + 1 for i, row in enumerate(rows[:2]) if row[1][0].startswith('{"ImportId"')), default=0) :
-    ]
+    headings = [i + 1 for i, (_, cells) in enumerate(rows[:2]) if cells[0].startswith('{"ImportId"')]
+    rows = rows[max(headings, default=0) :]
     columns = [_item(cell) for cell in header]
     for line, cells in rows:
         if any(cells[len(header) :]):
@@ -127,7 +133,7 @@ def _item(text: str) -> str | None:
 def _group(text: str | None, where: str) -> Group:
     if not text:
         raise SportsimError(f"{where}: the judge's group is missing; add a group column, or pass --group")
-    return _one_of(GROUPS, text, "group", where)
+    return _one_of(JUDGE_GROUPS, text, "group", where)
 
 
 def _one_of[T](known: Mapping[str, T], text: str, what: str, where: str) -> T:

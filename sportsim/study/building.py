@@ -14,7 +14,7 @@ from sportsim.data.replays import Replays, load_replays
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
 from sportsim.evaluation.protocols.held_out import choose_plays
-from sportsim.models.loading import load_policy
+from sportsim.models.loading import PolicySource, load_policy
 from sportsim.sim.policy import Policy
 from sportsim.study.cases import as_shown, candidates, continuations, draw_cases, scrambled
 from sportsim.study.clips import Camera, make_alike, write_clip
@@ -22,14 +22,14 @@ from sportsim.study.folder import (
     CLIPS,
     FORMAT,
     KEY,
-    REAL,
+    REPLAY,
     SCRAMBLED,
     VERSION,
     VOTES,
     Case,
-    Key,
     Pair,
     Study,
+    StudyKey,
     open_study,
 )
 from sportsim.study.presets import design_of
@@ -39,7 +39,7 @@ _STALE = rf"{CLIPS}/[0-9a-f]{{16}}\.mp4|{VOTES}(-journal)?"
 
 
 def build_study(
-    sources: Sequence[str | Path | Policy],
+    sources: Sequence[PolicySource],
     replays: Replays | str | Path,
     out: str | Path,
     *,
@@ -58,10 +58,27 @@ def build_study(
     overwrite: bool = False,
     progress: Progress = lambda *_: None,
 ) -> Study:
-    """Set the first of `sources` against each of the others. A source is a policy, or "replay" for real play.
+    """Draw cases by seed, and film pairs of clips that share a burn-in, for judges to compare blind.
 
-    Each comparison has cases of its own. With `same_cases` they share them, so a judge sees the first
-    source's clips again and again, and may learn to know them.
+    Args:
+        sources: Two or more policies, or "replay" for real play. The first is compared with each other one.
+        replays: The plays, or their store's path or name.
+        out: The study's folder.
+        preset: "zheng", where one attacker moves on and the rest stand still, or "team", where all move. It
+            gives the defaults of the next four.
+        cases: How many cases each comparison has.
+        burn_in: How many real frames open each clip.
+        steps: How many frames follow them.
+        drive: The agents or groups that move on.
+        all_pairs: Whether every source is compared with every other.
+        same_cases: Whether comparisons share their cases. A judge then sees some clips again, and may learn them.
+        checks: How many attention checks to mix in.
+        split: The split to draw from. The default is the test plays that no source was trained on.
+        width: The width in pixels of the frame that clips are cut from.
+        seed: The seed of the cases and of the policies' samples.
+        device: The torch device that runs the policies.
+        overwrite: Whether to replace a study in `out`. One that has votes is never replaced.
+        progress: Called with a task's name, how many clips are done, and how many there are.
     """
     out, replays = expanded(out), load_replays(replays)
     _check_target(out, overwrite)
@@ -90,9 +107,9 @@ def build_study(
         notes.append(f"The {needed} cases come from only {plays} plays, so they are not fully independent.")
     tracks = _tracks(pairs, policies, windows, drawn, design.burn_in, rng, device)
 
-    key = Key(
-        format=FORMAT,
-        version=VERSION,
+    key = StudyKey(
+        FORMAT,
+        VERSION,
         secret=secrets.token_hex(32),
         sport=sport.name,
         replays=chosen.replays.digest,
@@ -121,10 +138,10 @@ def _check_target(out: Path, overwrite: bool) -> None:
                 )
 
 
-def _load(sources: Sequence[str | Path | Policy], sport: str) -> tuple[list[str], dict[str, Policy]]:
+def _load(sources: Sequence[PolicySource], sport: str) -> tuple[list[str], dict[str, Policy]]:
     """Every source's name, and the policies among them."""
-    loaded = [None if source == REAL else load_policy(source, sport=sport) for source in sources]
-    names = [REAL if policy is None else policy.name for policy in loaded]
+    loaded = [None if source == REPLAY else load_policy(source, sport=sport) for source in sources]
+    names = [REPLAY if policy is None else policy.name for policy in loaded]
     if len(names) < 2 or len(set(names)) < len(names):
         raise SportsimError(
             f"a study needs two or more sources, each named once; it was given {', '.join(names)}"
@@ -140,7 +157,7 @@ def _pairs(comparisons: list[tuple[str, str]], cases: int, same_cases: bool, che
         for case in range(cases)
     ]
     used = len({case for case, *_ in asked})
-    asked += [(used + check, (REAL, SCRAMBLED), True) for check in range(checks)]
+    asked += [(used + check, (REPLAY, SCRAMBLED), True) for check in range(checks)]
     names = {(case, source): secrets.token_hex(8) for case, sources, _ in asked for source in sources}
     return [Pair(case, (a, b), (names[case, a], names[case, b]), check) for case, (a, b), check in asked]
 
@@ -156,12 +173,11 @@ def _tracks(
 ) -> dict[str, np.ndarray]:
     """What each clip shows, by its name."""
     real = windows.read(np.array([number for number, _ in drawn]))
-    made = {(case, REAL): track for case, track in enumerate(real)}
+    made = {(case, REPLAY): track for case, track in enumerate(real)}
     for name, policy in policies.items():
         own = sorted({pair.case for pair in pairs if name in pair.sources})
-        rolled = continuations(
-            policy, windows, [drawn[i] for i in own], burn_in, int(rng.integers(2**31)), device
-        )
+        seed = int(rng.integers(2**31))
+        rolled = continuations(policy, windows, [drawn[i] for i in own], burn_in, seed, device)
         made |= {(case, name): track for case, track in zip(own, rolled, strict=True)}
     for case in (pair.case for pair in pairs if pair.check):
         made[case, SCRAMBLED] = scrambled(real[case], burn_in, windows.store.sport, rng)

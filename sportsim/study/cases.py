@@ -1,4 +1,4 @@
-"""Drawing cases by seed, and what each source makes of them."""
+"""Drawing a study's cases by seed, and continuing each with a policy."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -16,11 +16,11 @@ from sportsim.study.presets import Design
 
 def candidates(sport: Sport, design: Design) -> list[int]:
     """The agents that a policy may be asked to drive."""
-    return sport.select(design.drive) or [i for i in sport.select("offense") if i not in sport.keepers]
+    return sport.select(design.drive) or sport.outfield("offense")
 
 
 def draw_cases(windows: Windows, design: Design, count: int, rng: np.random.Generator) -> dict[int, Case]:
-    """Up to `count` cases, by window number. Nothing counts but the draw, and who is tracked."""
+    """Up to `count` cases, by window number. They are drawn at random among windows that track a mover."""
     return dict(islice(_cases(windows, design, rng), count))
 
 
@@ -28,7 +28,7 @@ def _cases(windows: Windows, design: Design, rng: np.random.Generator) -> Iterat
     able = np.array(candidates(windows.store.sport, design))
     shuffled = rng.permutation(len(windows))
     plays, starts = windows.locate(shuffled)
-    # Every play has a turn before any has a second, and a long play has no better chance than a short one.
+    # No play gives a second case until all have given one, so a long play is no likelier than a short one.
     by_play = np.argsort(plays, kind="stable")
     turns = np.arange(len(plays)) - windows.first[plays[by_play]]
     for i in by_play[np.lexsort((rng.permutation(len(windows.rows))[plays[by_play]], turns))]:
@@ -43,14 +43,14 @@ def continuations(
 ) -> np.ndarray:
     """(cases, T, K, 2) one sample of each. The policy sees the others as they really moved."""
     agents = windows.store.sport.agents
-    casts = sorted({tuple(case.moving) for _, case in cases})
+    movers = sorted({tuple(case.moving) for _, case in cases})
     blocks = rollout_blocks(
         windows,
-        [{agents[i]: policy for i in cast} for cast in casts],
+        [{agents[i]: policy for i in moving} for moving in movers],
         burn_in=burn_in,
         seed=seed,
         numbers=np.array([number for number, _ in cases]),
-        choice=np.array([[casts.index(tuple(case.moving))] for _, case in cases]),
+        choice=np.array([[movers.index(tuple(case.moving))] for _, case in cases]),
         device=device,
     )
     result = Rollout.join(list(blocks))

@@ -26,7 +26,7 @@ _EPOCH = 946_684_800  # the start of 2000, since a zip file cannot hold 1970
 
 
 class Camera:
-    """Is given positions and nothing else: no source, ghost, jersey, ball height or caption."""
+    """Draws positions and nothing else. A ghost, jersey, ball height or caption could give the source away."""
 
     def __init__(self, sport: Sport, hz: float, burn_in: int, width: int) -> None:
         self.sport, self.hz, self.burn_in = sport, hz, burn_in

@@ -12,7 +12,7 @@ from sportsim._util.versions import Versioned, read_versioned
 
 FORMAT, VERSION = "sportsim-study", 1
 KEY, CLIPS, VOTES = "study.json", "clips", "votes.sqlite"
-REAL, SCRAMBLED = "replay", "scrambled"  # the sources that are not policies
+REPLAY, SCRAMBLED = "replay", "scrambled"  # the sources that are not policies
 
 type Group = Literal["expert", "non-expert"]
 type Choice = Literal["left", "tie", "right"]
@@ -35,10 +35,10 @@ class Pair(msgspec.Struct, frozen=True):
     check: bool = False
 
 
-class Key(Versioned):
-    """All that is known of a study. No judge may see it."""
+class StudyKey(Versioned):
+    """A study's settings, and which clip is whose. No judge may see it."""
 
-    secret: str  # behind every shuffle and public id; the seed would not do, as it can be guessed
+    secret: str  # every shuffle and public id derives from it, since a seed could be guessed
     sport: str
     replays: str  # the digest of the plays that the cases were drawn from
     preset: str
@@ -54,7 +54,7 @@ class Key(Versioned):
 @dataclass(frozen=True, eq=False)
 class Study:
     path: Path
-    key: Key
+    key: StudyKey
 
     @property
     def comparisons(self) -> dict[tuple[str, str], list[int]]:
@@ -77,7 +77,7 @@ class Study:
         return self.path / CLIPS / f"{name}.mp4"
 
     def code(self, *parts: object) -> str:
-        """32 hex digits that always follow from `parts`, and tell nothing to someone without the key."""
+        """32 hex digits of a keyed hash of `parts`, which tell nothing to someone without the secret."""
         return hmac.digest(self.key.secret.encode(), msgspec.json.encode(parts), "sha256")[:16].hex()
 
 
@@ -85,4 +85,4 @@ def open_study(source: str | Path | Study) -> Study:
     if isinstance(source, Study):
         return source
     path = expanded(source).resolve()
-    return Study(path, read_versioned(path / KEY, Key, FORMAT, VERSION, "a study"))
+    return Study(path, read_versioned(path / KEY, StudyKey, FORMAT, VERSION, "a study"))

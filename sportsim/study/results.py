@@ -63,15 +63,20 @@ class JudgeResults(Struct):
     comment: str
 
 
-class Results(Struct):
+class StudyResults(Struct):
     pairs: int
     groups: dict[str, GroupResults]  # "expert", "non-expert" and "all", if they have votes that count
     judges: list[JudgeResults]  # those who voted
     notes: list[str]
 
 
-def study_results(study: Study | str | Path, *, allowed_failures: int = 0) -> Results:
-    """A judge who failed more than `allowed_failures` attention checks is left out."""
+def study_results(study: Study | str | Path, *, allowed_failures: int = 0) -> StudyResults:
+    """Wins, ties and losses for each group of judges, with tests, intervals, agreement and side bias.
+
+    Args:
+        study: The study, or its folder.
+        allowed_failures: How many attention checks a judge may fail and still count.
+    """
     study = open_study(study)
     with Votes(study) as database:
         votes, judges = database.all(), database.judges()
@@ -80,7 +85,7 @@ def study_results(study: Study | str | Path, *, allowed_failures: int = 0) -> Re
 
 def results_of(
     study: Study, judges: Sequence[Judge], votes: Sequence[Vote], allowed_failures: int
-) -> Results:
+) -> StudyResults:
     checks = set(study.checks)
     answered = Counter(vote.judge for vote in votes)
     failed = Counter(vote.judge for vote in votes if vote.pair in checks and vote.sign < 1)
@@ -94,7 +99,7 @@ def results_of(
         members = {judge.number for judge in panel if judge.counted and name in (judge.group, "all")}
         if counted := [vote for vote in votes if vote.judge in members and vote.pair not in checks]:
             groups[name] = _group_results(study, counted)
-    return Results(len(study.key.pairs), groups, panel, study.key.notes)
+    return StudyResults(len(study.key.pairs), groups, panel, study.key.notes)
 
 
 def _group_results(study: Study, votes: list[Vote]) -> GroupResults:

@@ -33,7 +33,7 @@ def schedule(study: Study, group: str, seat: int) -> list[Trial]:
 
     rounds = zip(*(shuffled(pairs, "order", seat) for pairs in comparisons), strict=True)
     order = [pair for turn in rounds for pair in shuffled(turn, "round", seat)]
-    # One check falls somewhere in each equal stretch; from the last, so that earlier places stay put.
+    # Put one check in each equal stretch of the order. Going from the last keeps earlier indices valid.
     stretch = len(order) / max(len(study.checks), 1)
     for place, check in reversed(list(enumerate(shuffled(study.checks, "order", seat)))):
         within = int(study.code(group, "check", seat, check), 16) % 1000 / 1000

@@ -30,9 +30,16 @@ def export_survey(
     overwrite: bool = False,
     progress: Progress = lambda *_: None,
 ) -> None:
-    """Write `forms` orders of the questions; each judge should be given one.
+    """Write videos and a sheet of questions for an outside survey platform.
 
-    A video holds both clips of a pair, since a platform cannot keep two in step.
+    Each video holds both clips of a pair, since a platform cannot keep two videos in step.
+
+    Args:
+        study: The study, or its folder.
+        out: The folder to make.
+        forms: How many orders of the questions to write, an even number. Give each judge one.
+        overwrite: Whether to replace an earlier export there.
+        progress: Called with a task's name, how many videos are done, and how many there are.
     """
     from sportsim.study.clips import make_alike, side_by_side, write_clip
 

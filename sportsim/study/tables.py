@@ -6,7 +6,7 @@ from pathlib import Path
 from sportsim._util.files import expanded, replacing
 from sportsim.errors import SportsimError
 from sportsim.study.folder import Study, open_study
-from sportsim.study.results import GroupResults, Results, results_of
+from sportsim.study.results import GroupResults, StudyResults, results_of
 from sportsim.study.sheets import write_sheet
 from sportsim.study.statistics import Interval
 from sportsim.study.votes import Votes
@@ -16,7 +16,7 @@ GROUP_NAMES = {"expert": "Experts", "non-expert": "Non-experts", "all": "All"}
 NONE = "-"
 
 
-def tables(results: Results) -> Iterator[tuple[str, Lines]]:
+def tables(results: StudyResults) -> Iterator[tuple[str, Lines]]:
     """Each table's title, then its heading and rows."""
     groups = {GROUP_NAMES[name]: group for name, group in results.groups.items()}
     if groups:
@@ -63,17 +63,14 @@ def _panels(groups: dict[str, GroupResults]) -> Lines:
     return lines
 
 
-def _judges(results: Results) -> Lines:
+def _judges(results: StudyResults) -> Lines:
     lines = [["Judge", "Group", "Voted on", "Answered", "Checks failed", "Counted"]]
     for judge in results.judges:
         # A terminal would obey the control characters in a name.
         name = "".join(letter if letter.isprintable() else " " for letter in judge.name[:40])
-        progress = (
-            f"{judge.answered}/{results.pairs}",
-            str(judge.checks_failed),
-            "yes" if judge.counted else "no",
-        )
-        lines.append([f"{judge.number} {name}", judge.group, judge.origin, *progress])
+        progress = f"{judge.answered}/{results.pairs}", str(judge.checks_failed)
+        counted = "yes" if judge.counted else "no"
+        lines.append([f"{judge.number} {name}", judge.group, judge.origin, *progress, counted])
     return lines
 
 
@@ -96,15 +93,9 @@ def save_votes(
     for vote in votes:
         judge, pair = judges[vote.judge], study.key.pairs[vote.pair]
         who = judge.number, judge.name, judge.group, judge.origin, judge.counted
-        shown = (
-            pair.case,
-            study.key.cases[pair.case].play,
-            pair.check,
-            *pair.sources[:: -1 if vote.flipped else 1],
-        )
-        preferred = pair.sources[vote.sign < 0] if vote.sign else ""
-        rows.append(
-            (*who, *shown, vote.choice, preferred, vote.seconds, vote.replays, vote.at, judge.comment)
-        )
+        case = pair.case, study.key.cases[pair.case].play, pair.check
+        sides = pair.sources[::-1] if vote.flipped else pair.sources
+        answer = vote.choice, pair.sources[vote.sign < 0] if vote.sign else "", vote.seconds, vote.replays
+        rows.append((*who, *case, *sides, *answer, vote.at, judge.comment))
     with replacing(out, overwrite) as draft:
         write_sheet(draft, rows)

@@ -20,7 +20,7 @@ _TABLES = (
         "group" TEXT NOT NULL, seat INTEGER NOT NULL, comment TEXT NOT NULL DEFAULT '', UNIQUE (origin, token))""",
     """CREATE TABLE votes (
         judge INTEGER NOT NULL REFERENCES judges, pair INTEGER NOT NULL, flipped INTEGER NOT NULL,
-        choice TEXT NOT NULL CHECK (choice IN ('left', 'tie', 'right')), seconds REAL, replays INTEGER,
+        choice TEXT NOT NULL CHECK (choice IN ('left', 'tie', 'right')), seconds REPLAY, replays INTEGER,
         at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), PRIMARY KEY (judge, pair))""",
 )
 

@@ -21,14 +21,10 @@ def save_checkpoint(state: dict[str, Any], file: Path) -> None:
     tensors: dict[str, Tensor] = {}
 
     def pack(value: Any) -> Any:
-        if (
-            isinstance(value, Tensor)
-            and value.ndim == 2
-            and not value.is_contiguous()
-            and value.T.is_contiguous()
-        ):
-            return {"transposed": pack(value.T)}  # a matrix's layout sets how its products round
         if isinstance(value, Tensor):
+            # A matrix's memory layout affects how its products round, so an exact resume must keep it.
+            if value.ndim == 2 and not value.is_contiguous() and value.T.is_contiguous():
+                return {"transposed": pack(value.T)}
             tensors[name := str(len(tensors))] = value.detach().cpu().contiguous().clone()
             return {"tensor": name}
         if isinstance(value, dict):  # as pairs, since an optimiser's keys are numbers

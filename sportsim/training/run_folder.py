@@ -1,4 +1,4 @@
-"""Holding a run's folder: for one process, with nothing in it lost."""
+"""Locking a training run's folder, and checking that the run may start or resume there."""
 
 import shutil
 from collections.abc import Iterator
@@ -18,8 +18,10 @@ CURVES = "curves"
 
 
 @contextmanager
-def claimed(recipe_file: Path, recipe: msgspec.Struct, identity: str, overwrite: bool) -> Iterator[None]:
-    """Hold the file's folder for this run alone, and write the recipe there. `identity` must match to resume."""
+def locked_run_folder(
+    recipe_file: Path, recipe: msgspec.Struct, identity: str, overwrite: bool
+) -> Iterator[None]:
+    """Lock the file's folder and write the recipe there. A checkpoint is resumed only if it has this `identity`."""
     out = recipe_file.parent
     visible = [path for path in out.glob("*") if not path.name.startswith(".")]
     if out.is_file() or (visible and not recipe_file.exists()):

@@ -1,4 +1,4 @@
-"""A shipped policy was made by a recipe, or by fine-tuning another."""
+"""How each shipped policy was made: by a recipe, or by fine-tuning another."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,23 +12,21 @@ from sportsim.training.rl.finetuning import FINETUNE, Finetuning, finetune
 
 
 @dataclass(frozen=True)
-class About:
+class CardText:
     description: str
     limits: str
     start_from: str | None
 
 
-def about(folder: Path) -> About:
+def card_text(folder: Path) -> CardText:
     if (folder / FINETUNE).exists():
         run = read_toml(folder / FINETUNE, Finetuning)
-        return About(run.description, run.caveats, run.policy)
+        return CardText(run.description, run.caveats, run.policy)
     recipe = load_recipe(folder)
-    return About(recipe.description, recipe.limits, recipe.training.start_from)
+    return CardText(recipe.description, recipe.limits, recipe.training.start_from)
 
 
 def finetune_again(file: Path, replays: Replays, out: Path, steps: int | None = None) -> None:
     settings = msgspec.structs.asdict(read_toml(file, Finetuning))
-    if steps is not None:
-        settings["steps"] = steps
     env = settings.pop("env")
-    finetune(out=out, replays=replays, **settings, **env)
+    finetune(out=out, replays=replays, **settings | env | ({} if steps is None else {"steps": steps}))

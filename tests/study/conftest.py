@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from sportsim.study.building import build_study
-from sportsim.study.folder import FORMAT, VERSION, Case, Key, Pair, Study, open_study
+from sportsim.study.folder import FORMAT, VERSION, Case, Pair, Study, StudyKey, open_study
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +34,7 @@ def plan(tmp_path_factory):
         met += [("replay", "scrambled")] * checks
         pairs = [Pair(i, two, (f"a{i}", f"b{i}"), "scrambled" in two) for i, two in enumerate(met)]
         drawn = [Case(i, 0, [1]) for i in range(len(pairs))]
-        key = Key(FORMAT, VERSION, secret, "basketball", "", "zheng", 0, 6.25, 20, 30, drawn, pairs, [])
+        key = StudyKey(FORMAT, VERSION, secret, "basketball", "", "zheng", 0, 6.25, 20, 30, drawn, pairs, [])
         return Study(tmp_path_factory.mktemp("plan"), key)
 
     return make

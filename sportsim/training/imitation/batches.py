@@ -21,15 +21,11 @@ class Batches:
         self, replays: Replays, policy: Policy, training: Training, accelerator: Accelerator
     ) -> None:
         assert policy.hz is not None
-        self.policy, self.training, self.accelerator, self.sport = (
-            policy,
-            training,
-            accelerator,
-            replays.sport,
-        )
+        self.policy, self.training, self.accelerator = policy, training, accelerator
+        self.sport = replays.sport
         length, hz = (training.window - 1) * policy.substeps + 1, policy.hz * policy.substeps
-        self.validation = held_out(replays).windows(length, policy.substeps, hz)
-        self.train = fitted_on(replays).windows(length, policy.substeps / _PHASES, hz)
+        self.validation = validation_plays(replays).windows(length, policy.substeps, hz)
+        self.train = training_plays(replays).windows(length, policy.substeps / _PHASES, hz)
         for name, windows in {"training": self.train, "validation": self.validation}.items():
             if not len(windows):
                 raise SportsimError(f"no {name} play has {training.window} frames at {policy.hz:.4g} Hz")
@@ -79,7 +75,7 @@ class Batches:
 def moved(
     positions: np.ndarray, centre: np.ndarray, training: Training, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each of (B, T, K, 2) windows turned, stretched and shifted, so that a few plays are not learned by place."""
+    """Each of (B, T, K, 2) windows turned, stretched and shifted, so that positions are not memorised."""
     angle, stretch, dx, dy = rng.uniform(-1, 1, (4, len(positions), 1, 1))
     points = (positions - centre) @ np.array([1, 1j])
     points *= (1 + training.stretch * stretch) * np.exp(1j * np.radians(training.turn) * angle)
@@ -87,16 +83,16 @@ def moved(
     return (np.stack([points.real, points.imag], -1) + centre).astype(np.float32)
 
 
-def _borrowed(replays: Replays) -> slice:
+def _stand_in_validation(replays: Replays) -> slice:
     """Which training plays stand in for a validation split, where there is none, as in a benchmark."""
     return slice(0) if len(replays.split("validation")) else slice(None, None, 20)
 
 
-def held_out(replays: Replays) -> Replays:
+def validation_plays(replays: Replays) -> Replays:
     validation = replays.split("validation")
-    return validation if len(validation) else replays.split("train")[_borrowed(replays)]
+    return validation if len(validation) else replays.split("train")[_stand_in_validation(replays)]
 
 
-def fitted_on(replays: Replays) -> Replays:
+def training_plays(replays: Replays) -> Replays:
     train = replays.split("train")
-    return train[np.delete(np.arange(len(train)), _borrowed(replays))]
+    return train[np.delete(np.arange(len(train)), _stand_in_validation(replays))]

@@ -21,10 +21,10 @@ from sportsim.sim.devices import accelerator_on
 from sportsim.sim.policy import Policy
 from sportsim.sports import get_sport
 from sportsim.training.checkpoint import CHECKPOINT, CHECKPOINT_SECONDS, load_checkpoint, save_checkpoint
-from sportsim.training.imitation.batches import Batches, fitted_on
+from sportsim.training.imitation.batches import Batches, training_plays
 from sportsim.training.imitation.trainer import Trainer, Update
 from sportsim.training.recipe import RECIPE, Recipe, load_recipe
-from sportsim.training.run_folder import CURVES, claimed
+from sportsim.training.run_folder import CURVES, locked_run_folder
 
 _STEPS_A_POINT = 10  # on the training curves
 
@@ -39,7 +39,17 @@ def train(
     overwrite: bool = False,
     progress: Callable[[Update], None] = lambda update: None,
 ) -> Policy:
-    """Train the recipe's model, or `policy`, into the folder `out`. An unfinished run there is resumed."""
+    """Train a policy to imitate the training split. Returns it with the weights that did best on validation.
+
+    Args:
+        recipe: The model and how to train it: a TOML file, a zoo name, a policy's folder or a `Recipe`.
+        replays: The plays, or their store's path or name.
+        out: The run's folder, which ends up as a policy. An unfinished run there is resumed.
+        policy: A model of your own, to train in place of the recipe's.
+        device: A torch device. "auto" is CUDA where there is one.
+        overwrite: Whether to replace a finished run in `out`, or an unfinished one with other settings.
+        progress: Called after each step with an `Update`, which holds the step's number and losses.
+    """
     replays = load_replays(replays)
     recipe, out = load_recipe(recipe, replays.sport.name), expanded(out)
     replays = recipe.plays_of(replays)
@@ -56,11 +66,11 @@ def train(
     identity = _identity(recipe, replays)
 
     leads = accelerator.is_main_process
-    with claimed(out / RECIPE, recipe, identity, overwrite) if leads else nullcontext():
+    with locked_run_folder(out / RECIPE, recipe, identity, overwrite) if leads else nullcontext():
         accelerator.wait_for_everyone()
         resuming = (out / CHECKPOINT).exists()
         if not resuming and not recipe.training.start_from:
-            policy.prepare(fitted_on(replays), recipe.training.seed)
+            policy.prepare(training_plays(replays), recipe.training.seed)
         trainer = Trainer(policy, batches, recipe.training, accelerator)
         if resuming:
             trainer.load_state_dict(load_checkpoint(out / CHECKPOINT)["trainer"])
@@ -76,10 +86,8 @@ def train(
         seen = Coverage.of(replays[replays.column("split").to_numpy(zero_copy_only=False) != "test"])
         policy.trained_on = seen | policy.trained_on if policy.trained_on else seen
         if leads:
-            at, kind = trainer.position, accelerator.device.type
-            history = History.of(
-                fitted_on(replays), at.step, at.seconds, kind, accelerator.num_processes, at.best_loss
-            )
+            at, hardware = trainer.state, (accelerator.device.type, accelerator.num_processes)
+            history = History.of(training_plays(replays), at.step, at.seconds, *hardware, at.best_loss)
             write_policy(policy, out, history)
             (out / CHECKPOINT).unlink(missing_ok=True)
     policy.label = policy.label or str(out)
@@ -118,13 +126,10 @@ def _recorded(trainer: Trainer, out: Path, identity: str) -> Iterator[Update]:
     """The trainer's updates, with curves drawn and checkpoints saved along the way."""
     saved = time.monotonic()
     # Points logged after the last checkpoint of a killed run are about to be logged again.
-    with SummaryWriter(out / CURVES, purge_step=trainer.position.step + 1) as curves:
+    with SummaryWriter(out / CURVES, purge_step=trainer.state.step + 1) as curves:
         for update in trainer.run():
-            points = {
-                "train": update.train if update.step % _STEPS_A_POINT == 0 else None,
-                "validation": update.validation,
-            }
-            for split, values in points.items():
+            losses = update.train if update.step % _STEPS_A_POINT == 0 else None
+            for split, values in {"train": losses, "validation": update.validation}.items():
                 for name, value in (values or {}).items():
                     curves.add_scalar(f"{split}/{name}", value, update.step)
             if update.validation or time.monotonic() - saved > CHECKPOINT_SECONDS:

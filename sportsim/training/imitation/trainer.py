@@ -29,7 +29,7 @@ _OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
 
 
 @dataclass
-class Position:
+class RunState:
     """How far a run has got."""
 
     step: int = 0
@@ -59,21 +59,17 @@ class Trainer:
     ) -> None:
         self.policy = policy.to(accelerator.device)
         self.batches, self.training, self.accelerator = batches, training, accelerator
-        self.position = Position()
-        self._agree()
+        self.state = RunState()
+        self._sync_weights()
         self.optimiser: torch.optim.Optimizer | None = None
         self._resumed_optimiser: dict[str, Any] | None = None
 
     def state_dict(self) -> dict[str, Any]:
         optimiser = self.optimiser.state_dict() if self.optimiser else None
-        return {
-            "position": asdict(self.position),
-            "weights": self.policy.state_dict(),
-            "optimiser": optimiser,
-        }
+        return {"position": asdict(self.state), "weights": self.policy.state_dict(), "optimiser": optimiser}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.position = Position(**state["position"])
+        self.state = RunState(**state["position"])
         self.policy.load_state_dict(state["weights"])
         self._resumed_optimiser = state["optimiser"]
 
@@ -81,7 +77,7 @@ class Trainer:
         """Train, yielding after each step. `state_dict` may be saved at any yield."""
         if self.training.steps == 0:
             return
-        stages, at = self.training.stages, self.position
+        stages, at = self.training.stages, self.state
         edges = [sum(list(stages.values())[:i]) / sum(stages.values()) for i in range(len(stages) + 1)]
         for name in stages:
             self.policy.stage_modules(name)  # an unknown stage fails now, not hours in
@@ -93,7 +89,7 @@ class Trainer:
         self.policy.requires_grad_(True).eval()
 
     def _run_stage(self, stage: str, begin: float, end: float) -> Iterator[Update]:
-        at, training = self.position, self.training
+        at, training = self.state, self.training
         self._set_learning(stage)
         self.optimiser = self._new_optimiser()
         while at.validations < training.validations:
@@ -111,7 +107,7 @@ class Trainer:
             yield Update(at.step, min(done, 1.0), stage, losses | {"learning_rate": rate}, validation)
 
     def _step(self, optimiser: torch.optim.Optimizer, stage: str, rate: float) -> dict[str, float]:
-        clip, noise = self.batches.for_step(self.position.step)
+        clip, noise = self.batches.for_step(self.state.step)
         self.policy.training_progress = self._done()
         losses = self.policy.loss(clip, self.training.given, noise, stage)
         self.policy.training_progress = 1.0
@@ -119,21 +115,19 @@ class Trainer:
         self.accelerator.backward(losses["loss"])
         learning = [p for p in self.policy.parameters() if p.grad is not None]
         if self.accelerator.num_processes > 1:
-            # Not DistributedDataParallel, which fixes the set of learning weights that stages change.
+            # DistributedDataParallel needs a fixed set of learning weights, and ours changes with the stage.
             for parameter in learning:
                 parameter.grad = self.accelerator.reduce(parameter.grad, "mean")
         if not torch.nn.utils.clip_grad_norm_(learning, self.training.max_gradient_norm).isfinite():
-            raise SportsimError(f"training diverged at step {self.position.step}; lower `learning_rate`")
+            raise SportsimError(f"training diverged at step {self.state.step}; lower `learning_rate`")
         for group in optimiser.param_groups:
             group["lr"] = rate
         optimiser.step()
-        return {
-            name: self.accelerator.reduce(value.detach(), "mean").item() for name, value in losses.items()
-        }
+        return {name: self.accelerator.reduce(loss.detach(), "mean").item() for name, loss in losses.items()}
 
     @torch.no_grad()
     def _validate(self, stage: str) -> dict[str, float]:
-        self._agree()
+        self._sync_weights()
         self.policy.eval()
         values = defaultdict(list)
         with torch.compiler.set_stance("force_eager"):  # too brief to repay compiling for its shapes
@@ -141,14 +135,14 @@ class Trainer:
                 for name, value in self.policy.loss(clip, self.training.given, noise, stage).items():
                     values[name].append(value.item())
         means = {name: sum(found) / len(found) for name, found in values.items()}
-        at = self.position
+        at = self.state
         if at.best_loss is None or math.isnan(at.best_loss) or means["loss"] < at.best_loss:
             at.best_loss, at.best_weights = means["loss"], copy.deepcopy(self.policy.state_dict())
         self._set_learning(stage)
         return means
 
-    def _agree(self) -> None:
-        """Take the first process's weights and statistics: a user's own model starts differently in each."""
+    def _sync_weights(self) -> None:
+        """Copy the first process's weights and buffers to all, since a user's model may start differently in each."""
         broadcast(self.policy.state_dict())
 
     def _set_learning(self, stage: str) -> None:
@@ -167,20 +161,18 @@ class Trainer:
         return optimiser
 
     def _done(self) -> float:
+        """The share of the budget that is used."""
         steps, minutes = self.training.steps, self.training.minutes
-        by_steps = self.position.step / steps if steps else 0.0
+        by_steps = self.state.step / steps if steps else 0.0
         if minutes is None:
             return by_steps
         # Every process must reach the same decisions, though their clocks differ.
-        seconds = self.accelerator.reduce(
-            torch.tensor(self.position.seconds, device=self.accelerator.device), "mean"
-        )
-        return max(by_steps, seconds.item() / 60 / minutes)
+        seconds = torch.tensor(self.state.seconds, device=self.accelerator.device)
+        return max(by_steps, self.accelerator.reduce(seconds, "mean").item() / 60 / minutes)
 
     def _learning_rate(self, through_stage: float) -> float:
         training = self.training
         if training.schedule == "exponential":
-            return training.learning_rate * training.decay_per_epoch ** (
-                self.position.step // self.batches.steps_an_epoch
-            )
+            epochs = self.state.step // self.batches.steps_an_epoch
+            return training.learning_rate * training.decay_per_epoch**epochs
         return training.learning_rate * max(0.01, min(through_stage / _WARM_UP, 1 - through_stage))

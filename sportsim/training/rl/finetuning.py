@@ -2,72 +2,114 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
+import torch
 
 from sportsim._util.extras import require
 from sportsim._util.files import expanded
 from sportsim._util.toml_files import Count
 from sportsim.data.coverage import Coverage
 from sportsim.data.replays import Replays
-from sportsim.environments import make as makers
+from sportsim.environments.make import arena
 from sportsim.environments.scenario import load_scenario
 from sportsim.errors import SportsimError
 from sportsim.games.rewards import term_name
 from sportsim.models.folder import History, weights_of, write_policy
-from sportsim.models.loading import load_policy
+from sportsim.models.loading import PolicySource, load_policy
 from sportsim.models.steered import with_heads
 from sportsim.sim.noise import mixed
+from sportsim.sim.physics import Limits
 from sportsim.sim.policy import Policy
 from sportsim.sports import GROUPS
 from sportsim.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
-from sportsim.training.run_folder import CURVES, claimed
+from sportsim.training.run_folder import CURVES, locked_run_folder
 
 if TYPE_CHECKING:
     from stable_baselines3 import PPO
 
 FINETUNE = "finetune.toml"
-_WARM_UP = 5_120  # steps by default, or half of a shorter run
+_STEPS, _WARM_UP, _ANCHOR, _NUM_ENVS = 100_000, 5_120, 0.2, 64
 type Whole = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class Finetuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """A run's settings, which it keeps in its folder."""
+    """A run's settings, which it keeps in its folder. `finetune` explains them."""
 
     description: str = ""
-    caveats: str = ""  # for the policy's card
+    caveats: str = ""
     scenario: str
     policy: str
-    steps: Whole = 100_000  # of one agent, rounded up to whole batches
-    warm_up: Whole | None = None  # the first steps, which train the critic alone; see `_WARM_UP`
-    # The weight of the KL from the imitation policy.
-    anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0.2
-    num_envs: Count = 64
+    steps: Whole = _STEPS
+    warm_up: Whole | None = None
+    anchor: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = _ANCHOR
+    num_envs: Count = _NUM_ENVS
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
-    # The other arguments, with functions and policies by name.
-    env: dict[str, Any] = msgspec.field(default_factory=dict)
+    env: dict[str, Any] = msgspec.field(default_factory=dict)  # with functions and policies by name
     ppo: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 def finetune(
     scenario: str | Path,
-    policy: str | Path | Policy,
+    policy: PolicySource,
     out: str | Path,
     *,
     replays: Replays | str | Path | None = None,
-    callback: Any = None,
+    steps: int = _STEPS,
+    warm_up: int | None = None,
+    anchor: float = _ANCHOR,
+    num_envs: int = _NUM_ENVS,
+    seed: int = 0,
+    controlled: str | Sequence[str] | None = None,
+    drivers: Mapping[str, Any] | PolicySource | None = None,
+    rewards: Mapping[str | Callable, float] | None = None,
+    judge: PolicySource | None = None,
+    burn_in: int | None = None,
+    max_cycles: int | None = None,
+    actions: Literal["velocity", "grid"] | None = None,
+    limits: Limits | Literal["scenario"] | None = "scenario",
+    device: str | torch.device = "auto",
+    compile: bool | None = None,
+    bfloat16: bool = False,
     ppo: Mapping[str, Any] | None = None,
+    callback: Any = None,
+    description: str = "",
+    caveats: str = "",
     overwrite: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
-    **settings: Any,
 ) -> PPO:
-    """Fine-tune `policy` with PPO on the training split, save it in `out`, and give the SB3 model.
+    """Fine-tune a policy with PPO on the training split, and save it. Returns Stable-Baselines3's model.
 
-    `settings` are those of `Finetuning`, and any argument of an env. `callback` and `ppo` go to SB3.
-    An unfinished run in `out` is resumed.
+    Args:
+        scenario: A scenario's name or file. It gives the defaults of `replays`, and of `controlled` to `limits`.
+        policy: The trained policy to start from: a zoo name, a folder or a `Policy`.
+        out: The run's folder, which ends up as a policy. An unfinished run there is resumed.
+        replays: The plays that episodes start from, or their store's path or name.
+        steps: How many steps of one agent to train for, rounded up to whole batches.
+        warm_up: The first steps, which train the critic alone. The default is 5,120, or half of a shorter run.
+        anchor: The weight of the KL divergence from the imitation policy. 0 lets it drift freely.
+        num_envs: How many scenes are stepped at once.
+        seed: The seed of the episodes and of PPO.
+        controlled: The agents or groups that learn.
+        drivers: A policy or "replay" for other agents or groups. These add to the scenario's.
+        rewards: The weight of each reward, by its name or as a function of your own.
+        judge: The policy that scores the "likelihood" reward.
+        burn_in: How many real frames open each episode.
+        max_cycles: The most steps in an episode.
+        actions: The env's kind of action. PPO's own actions are the policy's noise, whichever it is.
+        limits: Limits on speed and acceleration. None means no limits.
+        device: A torch device. "auto" is CUDA where there is one. It may change when a run resumes.
+        compile: Whether to use `torch.compile` on the env's step. None leaves the choice to the env.
+        bfloat16: Whether the env runs its policies in bfloat16.
+        ppo: Arguments for Stable-Baselines3's `PPO`, which replace our defaults.
+        callback: A callback, a list of them or a function, as `PPO.learn` takes.
+        description: What the policy is, for its card in the zoo.
+        caveats: Its limits, for that card.
+        overwrite: Whether to replace a finished run in `out`, or an unfinished one with other settings.
+        progress: Called with the steps done and the steps in all.
     """
     require("stable_baselines3", "rl")
     from stable_baselines3.common.logger import configure
@@ -78,14 +120,29 @@ def finetune(
 
     out, chosen = expanded(out), load_scenario(scenario)
     start = load_policy(policy, sport=chosen.sport)
-    env_settings = {
-        name: value for name, value in settings.items() if name not in Finetuning.__struct_fields__
+    changes = {
+        "controlled": controlled,
+        "drivers": drivers,
+        "rewards": rewards,
+        "judge": judge,
+        "burn_in": burn_in,
     }
-    # Where and how the steps are computed may change when a run resumes.
-    task = {name: value for name, value in env_settings.items() if name not in ("device", "compile")}
-    run = _run_settings(
-        str(scenario), start.name, settings | {"env": _recorded(task), "ppo": _recorded(ppo or {})}
-    )
+    changes |= {"max_cycles": max_cycles, "actions": actions, "bfloat16": bfloat16 or None}
+    given: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
+    given |= {} if limits == "scenario" else {"limits": limits}
+    settings = {
+        "description": description,
+        "caveats": caveats,
+        "scenario": str(scenario),
+        "policy": start.name,
+    }
+    numbers = {"steps": steps, "warm_up": warm_up, "anchor": anchor, "num_envs": num_envs, "seed": seed}
+    try:
+        run = msgspec.convert(
+            settings | numbers | {"env": _recorded(given), "ppo": _recorded(ppo or {})}, Finetuning
+        )
+    except msgspec.ValidationError as error:
+        raise SportsimError(f"bad fine-tuning setting: {error}") from error
     base = start.without_fine_tuning()
     if base.sport is None or base.hz is None:
         raise SportsimError(f"{start.name} is a fixed rule; start from a trained policy, such as playmaker")
@@ -96,26 +153,23 @@ def finetune(
     train = chosen.plays(replays).split("train")
     if not len(train):
         raise SportsimError("the replays have no play in their training split")
-    # By name where it can be, so that one pass also serves the agents that the scenario gives the same policy.
+    # Pass the name if possible: other agents that the scenario gives this policy then share its forward pass.
     steered = policy if base is start else base
-    arena = makers.arena(chosen, run.num_envs, replays=train, steered=steered, **env_settings)
-    groups = list(dict.fromkeys(GROUPS[kind] for kind in arena.sport.types[arena.controlled]))
+    batched = arena(chosen, num_envs, replays=train, steered=steered, device=device, compile=compile, **given)
+    groups = list(dict.fromkeys(GROUPS[kind] for kind in batched.sport.types[batched.controlled]))
     tuned, head = with_heads(start, groups)
     identity = hashlib.sha256(
         msgspec.json.encode([run, chosen, train.digest]) + weights_of(start)
     ).hexdigest()
 
-    options = {"seed": run.seed, "device": arena.simulator.device, **(ppo or {})}
-    env, width = VecMonitor(SportsVecEnv(arena)), tuned.head_settings.width
-    model = steering.steering_ppo(env, head, arena.sport.team_size, width, run.anchor, **options)
+    options = {"seed": seed, "device": batched.simulator.device, **(ppo or {})}
+    env, width = VecMonitor(SportsVecEnv(batched)), tuned.head_settings.width
+    model = steering.steering_ppo(env, head, batched.sport.team_size, width, run.anchor, **options)
 
-    with claimed(out / FINETUNE, run, identity, overwrite):
-        saved: dict[str, Any] = (
-            load_checkpoint(out / CHECKPOINT) if (out / CHECKPOINT).exists() else {"steps": 0, "seconds": 0}
-        )
-        model.set_random_seed(
-            mixed(run.seed, saved["steps"])
-        )  # a resumed run must not replay its first episodes
+    with locked_run_folder(out / FINETUNE, run, identity, overwrite):
+        file = out / CHECKPOINT
+        saved: dict[str, Any] = load_checkpoint(file) if file.exists() else {"steps": 0, "seconds": 0}
+        model.set_random_seed(mixed(seed, saved["steps"]))  # so that a resumed run gets new episodes
         if "weights" in saved:
             model.policy.load_state_dict(saved["weights"])
             model.policy.optimizer.load_state_dict(saved["optimiser"])
@@ -125,27 +179,19 @@ def finetune(
         def save() -> None:
             state = {"weights": model.policy.state_dict(), "optimiser": model.policy.optimizer.state_dict()}
             at = {"identity": identity, "steps": model.num_timesteps, "seconds": time.monotonic() - began}
-            save_checkpoint(state | at, out / CHECKPOINT)
+            save_checkpoint(state | at, file)
 
-        warm_up = min(_WARM_UP, run.steps // 2) if run.warm_up is None else run.warm_up
-        schedule = steering.Schedule(warm_up, save, lambda done: progress(done, run.steps))
-        theirs = model._init_callback(callback)  # a callback, a list of them or a function, as `learn` takes
-        model.learn(max(0, run.steps - saved["steps"]), [schedule, theirs], reset_num_timesteps=False)
+        warm_up = min(_WARM_UP, steps // 2) if warm_up is None else warm_up
+        schedule = steering.WarmUpAndSave(warm_up, save, lambda done: progress(done, steps))
+        theirs = model._init_callback(callback)
+        model.learn(max(0, steps - saved["steps"]), [schedule, theirs], reset_num_timesteps=False)
         for group in groups:
             steering.copy_weights(steering.actor_parameters(model), list(tuned.heads[group].parameters()))
         tuned.trained_on = Coverage.of(train) | (start.trained_on or Coverage())
         history = History.of(train, model.num_timesteps, time.monotonic() - began, model.device.type)
         write_policy(tuned, out, history)
-        (out / CHECKPOINT).unlink(missing_ok=True)
+        file.unlink(missing_ok=True)
     return model
-
-
-def _run_settings(scenario: str, policy: str, settings: Mapping[str, Any]) -> Finetuning:
-    ours = {name: value for name, value in settings.items() if name in Finetuning.__struct_fields__}
-    try:
-        return msgspec.convert({"scenario": scenario, "policy": policy, **ours}, Finetuning)
-    except msgspec.ValidationError as error:
-        raise SportsimError(f"bad fine-tuning setting: {error}") from error
 
 
 def _recorded(value: Any) -> Any:

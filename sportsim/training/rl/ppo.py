@@ -40,9 +40,9 @@ class SurroundingsExtractor(BaseFeaturesExtractor):
 
 
 class AnchoredPolicy(ActorCriticPolicy):
-    """Its "entropy" is minus its KL from the standard normal, so that PPO's entropy bonus is the anchor.
+    """Reports minus its KL from the standard normal as its entropy, so PPO's entropy bonus is a KL penalty.
 
-    Standard normal steers give the imitation policy, so this KL bounds that between the two policies' moves.
+    Standard normal actions give the imitation policy, so this KL bounds the KL between the two policies.
     """
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -79,7 +79,7 @@ def steering_ppo(
 
 
 def actor_parameters(model: PPO) -> list[nn.Parameter]:
-    """In the order of a `Head`'s."""
+    """The actor's parameters, in the same order as a `Head`'s."""
     policy = model.policy
     return [policy.log_std, *policy.mlp_extractor.policy_net.parameters(), *policy.action_net.parameters()]
 
@@ -90,7 +90,7 @@ def copy_weights(sources: list[nn.Parameter], targets: list[nn.Parameter]) -> No
         target.copy_(source)
 
 
-class Schedule(BaseCallback):
+class WarmUpAndSave(BaseCallback):
     """Holds the actor still while the critic warms up, and saves now and then between updates."""
 
     model: PPO
