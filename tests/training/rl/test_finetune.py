@@ -1,3 +1,5 @@
+import tomllib
+
 import numpy as np
 import pytest
 import torch
@@ -135,3 +137,12 @@ def test_expert_transitions_are_every_step_that_the_env_gives(scripted):
     assert np.flatnonzero(found.truncated[own])[[0, -1]].tolist() == [15, own.sum() - 1]
     env = sportsim.parallel_env("basketball-defense", replays=scripted)
     np.testing.assert_array_equal(found.observations[own][0], env.reset(options={"play": 2})[0]["defense_2"])
+
+
+def test_limits_are_the_scenarios_unless_given_and_a_misspelt_setting_is_refused(tmp_path):
+    for name, settings in {"own": {}, "none": {"limits": None}}.items():
+        tune(tmp_path / name, steps=0, **settings)
+    own, none = (tomllib.loads((tmp_path / name / "finetune.toml").read_text()) for name in ("own", "none"))
+    assert set(own["env"]) == {"drivers", "max_cycles", "rewards"} and none["env"]["limits"] is False
+    with pytest.raises(TypeError, match="max_cycle"):
+        tune(tmp_path / "typo", max_cycle=3)
