@@ -48,8 +48,8 @@ def train(scenario, method, seed):
                 DEFAULTS.steps, note
             )
 
-            def act(arena):
-                seen = arena.observations[:, 0].numpy()
+            def act(batch):
+                seen = batch.observations[:, 0].numpy()
                 return torch.from_numpy(model.predict(seen, deterministic=True)[0])[:, None]
 
             scores = score(scenario, act)

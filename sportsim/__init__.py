@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from sportsim.data.fetch.run import fetch
     from sportsim.data.importing.run import import_files
     from sportsim.data.replays import Replays, load_replays
-    from sportsim.environments.make import Actor, env, parallel_env, sb3_env
+    from sportsim.environments.actor import Actor
+    from sportsim.environments.make import env, parallel_env, sb3_env
     from sportsim.environments.scenario import Scenario
     from sportsim.evaluation.report.write import write_report
     from sportsim.evaluation.run import evaluate
@@ -36,7 +37,7 @@ _HOMES = {
     **dict.fromkeys(["BallRules", "Hoop", "Sport", "register_sport"], "sports"),
     **dict.fromkeys(["Marking", "arc", "both_ends", "box"], "sports.markings"),
     "Scenario": "environments.scenario",
-    "Actor": "environments.make",
+    "Actor": "environments.actor",
     "env": "environments.make",
     "parallel_env": "environments.make",
     "sb3_env": "environments.make",

@@ -37,11 +37,29 @@ def rollout(
     compile: bool | None = None,
     bfloat16: bool = False,
 ) -> Rollout:
-    """Replay `burn_in` frames of every window, then let `drivers` move the agents they name for `steps`.
+    """Replay the first frames of each window of some plays, and then let drivers move the agents.
 
-    Windows are `stride` frames apart; `windows` picks some by number. `pass_to` names a player who is
-    thrown the ball as the burn-in ends. For the rest see `rollout_blocks`,
-    which gives the same result a block at a time.
+    Args:
+        replays: A store, its path or its name.
+        drivers: Who moves each agent or group; agents that are not named are replayed. One driver alone is
+            everyone's. A driver is "replay", a policy, its name or folder, a path, or a `Handover`. A list of such
+            dicts gives variants, among which `choice` picks.
+        burn_in: How many real frames are replayed first.
+        steps: How many frames are generated after them.
+        samples: How many futures each window gets.
+        seed: Repeats the result. A window's samples do not depend on which other windows are rolled out.
+        stride: Frames between the starts of windows.
+        hz: The simulator's rate. By default it is the sport's.
+        windows: The numbers of the windows to use. By default all are used.
+        choice: Which variant each scene uses, as an array that broadcasts to (windows, samples). By default the
+            samples take the variants in turn.
+        pass_to: A player who is thrown the ball as the burn-in ends.
+        goals: For an agent or group, an (x, y) to head for, or one for each window. Its policy must take goals.
+        limits: Limits on speed and acceleration. By default there are none.
+        diagnostics: Whether to keep the policies' inner choices in `result.diagnostics`.
+        device: A torch device. "auto" is CUDA where there is one.
+        compile: Whether to compile the step. By default only a long job is compiled.
+        bfloat16: Whether the policies' networks run at that precision. Positions stay in float32.
     """
     replays = load_replays(replays)
     variants = [*map(by_agent, drivers)] if isinstance(drivers, list | tuple) else [by_agent(drivers)]

@@ -1,76 +1,97 @@
-"""A policy acting in an env from outside, through `step`, as a user's own agent would."""
+"""A policy that acts in an env from outside, through `step`, as a user's own agent would."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from sportsim.environments.adapters.actions import Actions
-from sportsim.environments.recorder import Episode, Recorder
+from sportsim.environments.batched import BatchedEnv
 from sportsim.errors import SportsimError
-from sportsim.sim.noise import seeded
+from sportsim.models.loading import resolve_drivers
+from sportsim.sim.actions import Action
+from sportsim.sim.noise import mixed
 from sportsim.sim.policy import Clip, Frame, Policy, State
-from sportsim.sim.simulator import ready
-
-_SAME_MOVE = 1e-3  # in the sport's units
+from sportsim.sim.state import map_scenes, where_scenes
 
 
 class Actor:
-    """Keeps a policy's memory in step with an env of one scene, and notices its resets.
+    """Gives a policy's actions for an env's controlled agents: `env.step(actor.act())`.
 
-    It sees only the frames that have happened. Its draws follow from the env's seed and `seed`.
+    It works on every form of env, follows its steps and resets, and sees only frames that have happened.
+
+    Args:
+        policy: A policy, a zoo name or a folder.
+        env: An env made by sportsim, wrapped or not.
+        seed: Varies the policy's random draws, which also follow from the env's seed.
     """
 
-    def __init__(self, policy: Policy, env: Any, seed: int = 0) -> None:
+    def __init__(self, policy: Policy | str | Path, env: Any, seed: int = 0) -> None:
         self.env = env.unwrapped
-        if not hasattr(self.env, "recorder"):
-            raise SportsimError(
-                "an Actor needs an env of one scene: PettingZoo's, or one from gymnasium.make"
-            )
-        self._recorder: Recorder = self.env.recorder
-        self.arena = arena = self._recorder.arena
-        policy.check_fit(arena.sport, arena.simulator.hz, arena.starts.burn_in, arena.controlled)
-        self.policy, self.seed = ready(policy, arena.simulator.device), seed
-        self._driven = torch.zeros(
-            1, len(arena.sport.agents), dtype=torch.bool, device=arena.simulator.device
-        )
-        self._driven[0, arena.controlled] = True
-        self._by_name = hasattr(self.env, "possible_agents")
-        self._shape = (
-            (-1, *Actions(arena).shape) if self._by_name else Actions(arena, len(arena.controlled)).shape
-        )
-        self._episode: Episode | None = None
+        if not isinstance(getattr(self.env, "batch", None), BatchedEnv):
+            raise SportsimError(f"an Actor needs an env made by sportsim, not a {type(self.env).__name__}")
+        self._batch: BatchedEnv = self.env.batch
+        batch, simulator = self._batch, self._batch.simulator
+        loaded = resolve_drivers([{"all": policy}], batch.sport.name)[0]["all"]
+        if not isinstance(loaded, Policy):
+            raise SportsimError(f"an Actor needs a policy, not {policy!r}; infos have the replay's actions")
+        loaded.check_fit(batch.sport, simulator.hz, batch.starts.burn_in, batch.controlled)
+        self._driver, self._salt = simulator.driver_for(loaded), seed and mixed(seed)
+        self.policy = self._driver.policy
+        ones = torch.ones(batch.count, len(batch.controlled), 1, dtype=torch.bool, device=simulator.device)
+        self._driven = batch.controls.spread(ones)[..., 0]
         self._memory: State = {}
-        self._proposal: torch.Tensor | None = None  # for the frame after the last one seen
+        self._seen = np.zeros(batch.count, np.int64)  # steps of each scene's episode that the memory has seen
+        self._restarts = np.full(batch.count, -1)  # the env's count of them when the memory was burned in
+        self._acted = np.zeros(batch.count, bool)  # whether `_actions` are for the step after those seen
+        self._actions: Tensor
 
     @torch.no_grad()
     def act(self) -> Any:
-        """An action for each live agent, or a Gymnasium env's one. Asking again before a step gives the same."""
-        episode, arena = self._recorder.episode, self.arena
-        if episode is not self._episode:
-            self._begin(episode)
-        for frame in episode.frames[self._seen :]:
-            self._see(*frame)
-        if self._proposal is None:
-            self._proposal, self._memory = self.policy.propose(self._memory, self._noise())
-        velocities = (self._proposal[0] / arena.simulator.full_action).clamp(-1, 1)[arena.controlled]
-        actions: np.ndarray = arena.controls.write(velocities).cpu().numpy().reshape(self._shape)
-        return dict(zip(self.env.agents, actions, strict=False)) if self._by_name else actions[()]
+        """The actions, in the form that the env's `step` takes. Asking again before a step gives the same."""
+        batch, state = self._batch, self._batch.state
+        keys = state.keys + self._salt
+        self._begin_new_episodes(keys)
+        self._catch_up(keys)
+        if not self._acted.all():
+            noise = self._driver.noise(keys, state.t + 1, self._driven.shape[1])
+            move, memory = self._driver.propose(state, self._memory, noise)
+            actions = batch.controls.write(Action(move), state)
+            if self._acted.any():
+                old = self._memory, self._actions
+                memory, actions = where_scenes(self._tensor(self._acted), old, (memory, actions))
+            self._memory, self._actions, self._acted[:] = memory, actions, True
+        return self.env.actions_from(self._actions.clone())
 
-    def _begin(self, episode: Episode) -> None:
-        self._episode, self._proposal, self._seen = episode, None, 0
-        self._generator = seeded(self._driven.device, episode.key % 2**63, self.seed)
-        given = Clip.of(episode.replay[None, : self.arena.starts.burn_in], self._driven.device)
-        noise = self.policy.draw_noise(*given.present.shape, generator=self._generator)
-        self._memory, self._last = self.policy.burn_in(given, self._driven, noise), given.positions[:, -1]
+    def _begin_new_episodes(self, keys: Tensor) -> None:
+        batch = self._batch
+        new = np.flatnonzero(batch.restarts != self._restarts)
+        if not len(new):
+            return
+        index, given = self._tensor(new), Clip.of(batch.replay(new, batch.starts.burn_in), keys.device)
+        memory = self._driver.burn_in(given, self._driven[index], keys[index])
+        if len(new) < batch.count:
+            memory = map_scenes(lambda old, part: old.index_copy(0, index, part), self._memory, memory)
+        self._memory, self._restarts = memory, batch.restarts.copy()
+        self._seen[new], self._acted[new] = 0, False
 
-    def _see(self, positions: torch.Tensor, present: torch.Tensor) -> None:
-        own = None
-        if self._proposal is not None:
-            # The caller may have changed an action, or a limit may have: then the move was not ours.
-            own = self._driven & ((positions - self._last - self._proposal).abs().amax(-1) < _SAME_MOVE)
-        self._memory = self.policy.see(self._memory, Frame(positions, present, own), self._noise())
-        self._proposal, self._last, self._seen = None, positions, self._seen + 1
+    def _catch_up(self, keys: Tensor) -> None:
+        """Show the policy every frame that it has not seen, also those of steps for which it was not asked."""
+        behind = self._batch.steps_taken - self._seen
+        for lag in range(behind.max(), 0, -1):
+            step, due, own = self._batch.history[-lag], behind >= lag, None
+            if (due & self._acted).any():
+                # A move is the policy's own if the caller passed its action on, even if a limit then shortened it.
+                taken = torch.isclose(step.actions, self._actions).all(-1, keepdim=True)
+                own = self._batch.controls.spread(taken)[..., 0] & self._tensor(self._acted)[:, None]
+            self._seen += due
+            t, frame = self._tensor(self._seen), Frame(step.positions, step.present, own)
+            memory = self._driver.see(
+                self._memory, frame, keys, t, self._driver.noise(keys, t, frame.present.shape[1])
+            )
+            self._memory = memory if due.all() else where_scenes(self._tensor(due), memory, self._memory)
+            self._acted &= ~due
 
-    def _noise(self) -> torch.Tensor:
-        return self.policy.draw_noise(*self._driven.shape, generator=self._generator)
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.tensor(values, device=self._driven.device)

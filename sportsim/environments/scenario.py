@@ -1,6 +1,5 @@
 """A scenario file: the sport, who the caller controls, who drives the rest, and the reward."""
 
-import math
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -11,38 +10,43 @@ from sportsim._util.files import expanded
 from sportsim._util.toml_files import Count, read_toml
 from sportsim.data.replays import Replays, load_replays
 from sportsim.errors import SportsimError
-from sportsim.games.rewards import TERMS
 from sportsim.sim.physics import Limits
 
 SCENARIOS = Path(str(files("sportsim.scenarios")))
 
 
 class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    name: str = ""  # the file's by default
+    """What a scenario file holds. `parallel_env` says more of each setting.
+
+    Args:
+        name: By default it is the file's.
+        description: One sentence about the task.
+        sport: The name of a registered sport.
+        replays: A store, relative to the file. By default the sport's bundled plays are used.
+        controlled: The agents or groups whose actions the caller gives.
+        drivers: "replay" or a policy's name for each other agent or group. Those not named are replayed.
+        burn_in: How many real frames are replayed before the first step.
+        max_cycles: The most steps of an episode.
+        limits: Limits on speed and acceleration.
+        rewards: The weight of each reward term.
+        judge: The policy behind the `likelihood` reward.
+        actions: "velocity" or "grid".
+        rules: The name of rules that move the ball and keep score.
+    """
+
+    name: str = ""
     description: str = ""
     sport: str = "basketball"
-    replays: str | None = None  # a store, relative to the file; the sport's bundled plays by default
+    replays: str | None = None
     controlled: str | tuple[str, ...]
-    drivers: dict[str, str] = msgspec.field(default_factory=dict)  # agents not named are replayed
+    drivers: dict[str, str] = msgspec.field(default_factory=dict)
     burn_in: Count = 10
     max_cycles: Count = 40
     limits: Limits | None = None
     rewards: dict[str, float] = msgspec.field(default_factory=lambda: {"imitation": 1.0})
-    judge: str | None = None  # the policy of the `likelihood` reward
+    judge: str | None = None
     actions: Literal["velocity", "grid"] = "velocity"
-    rules: Literal["possession"] | None = None  # move the ball by its holder's choices, and keep score
-
-    def __post_init__(self) -> None:
-        if unknown := sorted(set(self.rewards) - set(TERMS)):
-            raise SportsimError(f"unknown reward {unknown[0]!r}; known rewards: {', '.join(TERMS)}")
-        if not all(map(math.isfinite, self.rewards.values())):
-            raise SportsimError("the weights of rewards must be finite")
-        if "likelihood" in self.rewards and not self.judge:
-            raise SportsimError("the reward `likelihood` needs a `judge`, such as basketball/playmaker")
-        if "points" in self.rewards and not self.rules:
-            raise SportsimError('the reward `points` needs `rules = "possession"`')
-        if self.rules and (self.sport != "basketball" or self.controlled not in ("offense", ("offense",))):
-            raise SportsimError('the rules of a possession are for basketball, with `controlled = "offense"`')
+    rules: str | None = None
 
     def plays(self, instead: Replays | str | Path | None = None) -> Replays:
         return load_replays((self.replays or f"demo-{self.sport}") if instead is None else instead)

@@ -7,7 +7,7 @@ import torch
 
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Frame, Policy, repeated
-from sportsim.sim.simulator import ready
+from sportsim.sim.policy_driver import ready
 
 _PRIOR_DRAWS = 256
 

@@ -1,14 +1,18 @@
 """Reward terms. Each maps a `Move` to a (B, K) reward for every agent; docs/rl.md defines them."""
 
+import math
 from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
 from sportsim.errors import SportsimError
-from sportsim.games.basketball.shots import expected_points
-from sportsim.games.moves import Move, beyond_lines, norm
+from sportsim.games.registry import shot_value
+from sportsim.sim.moves import Move, beyond_lines
+from sportsim.sim.physics import norm
 
 type Term = Callable[[Move], Tensor]
 PLAYERS = slice(1, None)
@@ -72,13 +76,32 @@ def likelihood(move: Move) -> Tensor:
 
 def points(move: Move) -> Tensor:
     """For every attacker, what the shot just taken is worth."""
-    return _only(move, _teams(move)[0], move.after.game["points"][:, None].expand(-1, move.sport.team_size))
+    assert move.after.game is not None
+    return _only(move, _teams(move)[0], move.after.game.points[:, None].expand(-1, move.sport.team_size))
 
 
 TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (imitation, openness, guarding, spacing, collisions, bounds, strain, likelihood, points)
 }
+
+
+def checked_rewards(weights: Mapping[Any, float], judged: bool, ruled: bool) -> dict[str | Term, float]:
+    """A user's weights, refused unless every term can be computed."""
+    if not isinstance(weights, Mapping):
+        raise SportsimError(f"rewards must be a dict of weights, such as {{'imitation': 1}}, not {weights!r}")
+    if unknown := [term for term in weights if not callable(term) and term not in TERMS]:
+        raise SportsimError(f"unknown reward {unknown[0]!r}; known rewards: {', '.join(TERMS)}")
+    if not all(isinstance(weight, Real) and math.isfinite(weight) for weight in weights.values()):
+        raise SportsimError("the weights of rewards must be finite numbers")
+    names = [term_name(term) for term in weights if callable(term)]
+    if len(set(names) - set(TERMS)) < len(names):
+        raise SportsimError(f"each reward needs a name of its own for the infos, unlike {', '.join(names)}")
+    if "likelihood" in weights and not judged:
+        raise SportsimError("the reward `likelihood` needs a `judge`, such as basketball/playmaker")
+    if "points" in weights and not ruled:
+        raise SportsimError('the reward `points` needs `rules = "possession"`')
+    return {term: float(weight) for term, weight in weights.items()}
 
 
 def weighted_terms(move: Move, weights: Mapping[str | Term, float]) -> dict[str, Tensor]:
@@ -121,12 +144,7 @@ def _threat(move: Move, defender: Tensor) -> Tensor:
     """(B, attackers) the worth of his place, by how free he is and how easily the ball could reach him."""
     sport, (offense, _) = move.sport, _teams(move)
     place = move.positions[:, offense]
-    if sport.name == "basketball":
-        worth = expected_points(place, defender)
-    else:
-        worth = torch.exp(
-            -torch.hypot(place[..., 0] - sport.target[0], place[..., 1] - sport.target[1]) * 2 / sport.width
-        )
+    worth = shot_value(sport, place, defender)
     free = 1 - 1 / (1 + (defender / (_HALF_FREE * sport.reach)).square())
     reachable = 1 / (1 + (norm(place - move.positions[:, :1]) / (_EASY_PASS * sport.width)).square().square())
     return worth * free * reachable * (move.present[:, offense] & (beyond_lines(place, sport) == 0))

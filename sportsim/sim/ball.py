@@ -1,10 +1,11 @@
-"""Who has the ball, and its passes and shots, read from positions alone: real or generated, with no height."""
+"""Who has the ball, and its passes and shots. Rules set this state, and without them a reader infers it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils._pytree import register_dataclass, tree_map
 
 from sportsim.sim.policy import Clip, Frame
 from sportsim.sports import DEFENSE, OFFENSE, Sport
@@ -27,7 +28,12 @@ class BallState:
     held: Tensor  # (B,) seconds for which attackers have held it since the last shot
 
 
+register_dataclass(BallState)
+
+
 class BallReader:
+    """Infers the ball's state from positions alone, and never from a later frame."""
+
     def __init__(self, sport: Sport, hz: float, device: torch.device | str = "cpu") -> None:
         self.reach, self.rules, self.hz = sport.reach, sport.ball, hz
         types = torch.from_numpy(sport.types).to(device)
@@ -80,7 +86,7 @@ class BallReader:
         states = [self.start(clip.frame(0))]
         for t in range(1, len(clip)):
             states.append(self.advance(states[-1], clip.frame(t - 1), clip.frame(t)))
-        return BallState(*(torch.stack([getattr(s, f.name) for s in states], 1) for f in fields(BallState)))
+        return tree_map(lambda *values: torch.stack(values, 1), *states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +100,15 @@ class BallEvents:
     shot_place: np.ndarray  # (..., T, 2) where the shooter let go, NaN at other frames
 
 
-def ball_events(positions: np.ndarray, sport: Sport, hz: float) -> BallEvents:
-    """Read (..., T, K, 2) positions, NaN where absent."""
-    clip = Clip.of(np.array(positions).reshape(-1, *positions.shape[-3:]))
-    state, shape = BallReader(sport, hz).read(clip), positions.shape[:-2]
+def ball_events(positions: np.ndarray, sport: Sport, hz: float, ruled: BallState | None = None) -> BallEvents:
+    """The ball in (..., T, K, 2) positions, which are NaN where absent.
+
+    If the last frames were played under rules, `ruled` is their state. In the other frames it is inferred.
+    """
+    clip, shape = Clip.of(np.array(positions).reshape(-1, *positions.shape[-3:])), positions.shape[:-2]
+    state = BallReader(sport, hz).read(clip[: -ruled.holder.shape[1]] if ruled else clip)
+    if ruled:
+        state = tree_map(lambda inferred, known: torch.cat([inferred, known.cpu()], 1), state, ruled)
     holder, passer, shooter = (v.numpy().reshape(shape) for v in (state.holder, state.passer, state.shooter))
     place = np.where(shooter[..., None] != NOBODY, state.place.numpy().reshape(*shape, 2), np.nan)
     return BallEvents(holder, passer, np.where(passer != NOBODY, holder, NOBODY), shooter, place)

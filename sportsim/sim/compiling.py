@@ -1,4 +1,4 @@
-"""Compiling a pure function of scenes, for work long enough to repay the half minute that it takes."""
+"""Compiling a pure function of the state, for work long enough to repay the half minute that it takes."""
 
 import warnings
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from sportsim.sim.state import combined
+from sportsim.sim.state import map_scenes
 
 
 class Compiled[**P, T]:
@@ -48,4 +48,4 @@ class Compiled[**P, T]:
 
 def packed[T](values: T) -> T:
     """A copy with each tensor laid out plainly. Another layout would have to be compiled for again."""
-    return combined(lambda value: value.clone(memory_format=torch.contiguous_format), values)
+    return map_scenes(lambda value: value.clone(memory_format=torch.contiguous_format), values)

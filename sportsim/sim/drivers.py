@@ -15,7 +15,12 @@ REPLAY, CALLER, FIRST_POLICY = range(3)
 
 @dataclass(frozen=True, eq=False)
 class Handover:
-    """Follow `path` while it lasts and is not NaN; at other times `then`, a policy, drives."""
+    """A driver that follows a path and then hands over to a policy.
+
+    Args:
+        path: (steps, 2) positions, or (steps, agents, 2) for a group. It is followed wherever it is not NaN.
+        then: The policy, or its name, that drives at all other times.
+    """
 
     path: np.ndarray
     then: Policy | str

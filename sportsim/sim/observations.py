@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sportsim.sim.state import RECENT_STEPS
+from sportsim.sim.ball import NOBODY
+from sportsim.sim.state import RECENT_STEPS, SimState
 from sportsim.sports import BALL, GROUPS, Sport
 
 BOUND = 10.0  # no value is further from zero; only an agent far off the field reaches it
@@ -54,3 +55,21 @@ class Observer(nn.Module):
     def _features(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
         present = present[..., None]
         return torch.cat([positions - self.centre, recent.flatten(2), present], -1) * (self.scale * present)
+
+
+class GameObserver:
+    """What rules add to the observations of A agents."""
+
+    def __init__(self, clock: float, agents: list[int], device: torch.device) -> None:
+        self._clock, self._agents = clock, torch.tensor(agents, device=device)
+        self.size, self.state_size = 3, 3 * len(agents)
+
+    def __call__(self, state: SimState) -> Tensor:
+        """(B, A, size) whether each holds the ball, whether it is coming to him, and the clock."""
+        assert state.ball is not None and state.game is not None
+        his, held = state.game.target[:, None] == self._agents, state.ball.holder[:, None] != NOBODY
+        clock = state.game.clock[:, None].expand_as(his).clamp(min=0) / self._clock
+        return torch.stack([his & held, his & ~held, clock], -1)
+
+    def state(self, state: SimState) -> Tensor:
+        return self(state).flatten(1)

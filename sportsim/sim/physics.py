@@ -1,6 +1,7 @@
-"""Limits that keep driven agents human."""
+"""How agents move: limits that keep them human, and the flight of a ball that rules have sent somewhere."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -8,13 +9,21 @@ import torch
 from torch import Tensor
 
 from sportsim.errors import SportsimError
+from sportsim.sim.state import SimState, of_agent
 from sportsim.sports import BALL, Sport
 
 _NO_LIMIT = 1e9
+_CARRY = 1 / 3  # in the sport's reach: a holder has the ball this far from him, towards the target
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """In the sport's unit per second, and per second squared. A kick or throw has no acceleration limit."""
+    """Limits on every agent that is not replayed or given a path. Each is off by default.
+
+    Args:
+        player_speed: In the sport's unit per second.
+        player_acceleration: In the sport's unit per second squared. The ball has no such limit.
+        ball_speed: In the sport's unit per second.
+    """
 
     player_speed: float = _NO_LIMIT
     player_acceleration: float = _NO_LIMIT
@@ -28,18 +37,47 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @classmethod
     def of(cls, limits: Limits | Mapping[str, float] | None) -> Limits | None:
         try:
-            return msgspec.convert(limits, cls) if isinstance(limits, Mapping) else limits
+            return msgspec.convert(limits, cls | None)
         except msgspec.ValidationError as error:
             raise SportsimError(f"bad limits: {error}") from error
 
-    def per_step(self, sport: Sport, hz: float, device: torch.device) -> tuple[Tensor, Tensor]:
-        """(K, 1) the longest displacement, and (K, 1) the largest change of displacement."""
-        ball = sport.types[:, None] == BALL
-        step = np.where(ball, self.ball_speed, self.player_speed) / hz
-        change = np.where(ball, _NO_LIMIT, self.player_acceleration) / hz**2
-        return torch.tensor(step, dtype=torch.float32, device=device), torch.tensor(
-            change, dtype=torch.float32, device=device
-        )
+
+class BallCourse(NamedTuple):
+    """Where rules send the ball at one step. Tensors are (B,)."""
+
+    target: Tensor  # the player whom it follows
+    kept: Tensor  # whether he has it in his hands already
+    shot: Tensor  # whether he shoots
+    longest_step: float  # of a pass
+
+
+class Physics:
+    def __init__(self, sport: Sport, hz: float, limits: Limits | None, device: torch.device) -> None:
+        self._target, self._carry = torch.tensor(sport.target, device=device), _CARRY * sport.reach
+        self._limits = None  # the (K, 1) longest displacement, and largest change of displacement
+        if limits:
+            ball = sport.types[:, None] == BALL
+            step = np.where(ball, limits.ball_speed, limits.player_speed) / hz
+            change = np.where(ball, _NO_LIMIT, limits.player_acceleration) / hz**2
+            self._limits = [torch.tensor(v, dtype=torch.float32, device=device) for v in (step, change)]
+
+    def move(
+        self, state: SimState, move: Tensor, scripted: Tensor, free: Tensor, course: BallCourse | None
+    ) -> tuple[Tensor, Tensor | None]:
+        """The next (B, K, 2) positions and, for a ball on a course, (B,) whether it is now with its target.
+
+        Agents that are `free` make as much of their `move` as they may. The others go to their `scripted` places.
+        """
+        if self._limits:
+            move = limited(move, state.recent[:, :, 0], *self._limits)
+        positions = torch.where(free, state.positions + move, scripted)
+        if course is None:
+            return positions, None
+        player, ball = of_agent(positions, course.target), state.positions[:, 0]
+        way = player + shortened(self._target - player, self._carry) - ball
+        reached = course.kept | (norm(way) <= course.longest_step)
+        ball = ball + torch.where(reached[:, None], way, shortened(way, course.longest_step))
+        return torch.cat([ball[:, None], positions[:, 1:]], 1), reached
 
 
 def limited(step: Tensor, last_step: Tensor, longest: Tensor, largest_change: Tensor) -> Tensor:
@@ -49,3 +87,7 @@ def limited(step: Tensor, last_step: Tensor, longest: Tensor, largest_change: Te
 
 def shortened(vectors: Tensor, longest: Tensor | float) -> Tensor:
     return vectors / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True).div_(longest).clamp_(min=1)
+
+
+def norm(vectors: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(vectors, dim=-1)

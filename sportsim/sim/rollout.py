@@ -136,8 +136,8 @@ def rollout_blocks(
     if not len(chosen):
         raise SportsimError("choose at least one window")
     variants = [drivers] if isinstance(drivers, Mapping) else drivers
-    cast = DriverMap.of(variants, sport, windows.hz, burn_in, steps, len(chosen))
-    if (cast.codes == CALLER).any():
+    driver_map = DriverMap.of(variants, sport, windows.hz, burn_in, steps, len(chosen))
+    if (driver_map.codes == CALLER).any():
         raise SportsimError("a rollout has no caller to drive an agent; use an env for that")
     choice = _spread(
         np.arange(samples) % len(variants) if choice is None else choice, (len(chosen), samples), "choice"
@@ -146,12 +146,12 @@ def rollout_blocks(
         raise SportsimError(
             f"choice must be whole numbers below {len(variants)}, the number of sets of drivers"
         )
-    places = _goal_places(goals, cast, sport, len(chosen)) if goals else None
-    simulator = Simulator(sport, windows.hz, cast, limits, device, bfloat16)
+    places = _goal_places(goals, driver_map, sport, len(chosen)) if goals else None
+    simulator = Simulator(sport, windows.hz, driver_map, limits=limits, device=device, bfloat16=bfloat16)
 
     size = max(1, _BLOCK_SCENES.get(simulator.device.type, _ACCELERATOR_BLOCK_SCENES) // samples)
     if compile is None:
-        compile = bool(cast.policies) and len(chosen) * samples * steps >= _STEPS_TO_COMPILE
+        compile = bool(driver_map.policies) and len(chosen) * samples * steps >= _STEPS_TO_COMPILE
     fast = Compiled(simulator.step, simulator.device) if compile and not diagnostics else None
 
     def roll(first: int) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
@@ -159,7 +159,7 @@ def rollout_blocks(
         truth = windows.read(np.asarray(chosen[block]))
         rows = np.repeat(first + np.arange(len(truth)), samples)
         replay = np.repeat(truth, samples, 0)
-        scenes = simulator.reset(
+        state = simulator.reset(
             replay,
             burn_in,
             scene_keys(seed, (np.asarray(chosen[block])[:, None] * samples + np.arange(samples)).ravel()),
@@ -170,13 +170,13 @@ def rollout_blocks(
         )
         step, frames, present = simulator.step, [], []
         if fast and len(truth) == min(size, len(chosen)):  # a shorter last block is not worth compiling for
-            step, scenes = fast, packed(scenes)
+            step, state = fast, packed(state)
         notes: list[dict[str, torch.Tensor] | None] = []
         for _ in range(steps):
             notes.append({} if diagnostics else None)
-            scenes = step(scenes, diagnostics=notes[-1])
-            frames.append(scenes.positions)
-            present.append(scenes.present)
+            state = step(state, diagnostics=notes[-1])
+            frames.append(state.positions)
+            present.append(state.present)
         replay[:, burn_in:] = blanked(torch.stack(frames, 1), torch.stack(present, 1))
         stacked = {name: torch.stack([note[name] for note in notes if note], 1) for name in notes[0] or {}}
         kept = {name: values.unflatten(0, (-1, samples)).cpu().numpy() for name, values in stacked.items()}
@@ -191,7 +191,7 @@ def rollout_blocks(
             burn_in,
             positions,
             truth,
-            cast.departs[choice[block]],
+            driver_map.departs[choice[block]],
             *windows.locate(np.asarray(chosen[block])),
             kept,
         )
@@ -206,13 +206,15 @@ def _spread(values: np.ndarray, shape: tuple[int, ...], what: str) -> np.ndarray
         ) from error
 
 
-def _goal_places(goals: Mapping[str, np.ndarray], cast: DriverMap, sport: Sport, windows: int) -> np.ndarray:
+def _goal_places(
+    goals: Mapping[str, np.ndarray], driver_map: DriverMap, sport: Sport, windows: int
+) -> np.ndarray:
     """(windows, K, 2), NaN for no goal."""
     places = np.full((windows, len(sport.agents), 2), np.nan, np.float32)
-    able = [code for code, policy in enumerate(cast.policies, FIRST_POLICY) if policy.takes_goals]
+    able = [code for code, policy in enumerate(driver_map.policies, FIRST_POLICY) if policy.takes_goals]
     for name, goal in goals.items():
         agents = sport.select(name)
-        if not np.isin(cast.codes[:, agents], able).any(0).all():
+        if not np.isin(driver_map.codes[:, agents], able).any(0).all():
             raise SportsimError(f"{name} has a goal, but its driver is not a policy that takes goals")
         if np.shape(goal)[-1:] != (2,) or np.isinf(goal).any():
             raise SportsimError(f"the goal of {name} must be a finite (x, y), or one for each window")

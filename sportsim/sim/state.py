@@ -8,15 +8,18 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
+from torch.utils import _pytree as pytree
 
+from sportsim.sim.ball import BallState
 from sportsim.sim.policy import Clip, Frame, State
 
 RECENT_STEPS = 4  # displacements remembered for observations
+IN_PLAY, SHOT, FIRST_TURNOVER = range(3)  # values of `GameState.ending`
 
 
 @dataclass(frozen=True)
 class Script:
-    """What is fixed when episodes begin: a row for each frame from the burn-in's last on, episode after episode."""
+    """What is fixed when episodes begin. It has a row for each frame of each episode, from the burn-in's last on."""
 
     truth: Tensor  # (rows, K, 2) the replay, zero where absent; no policy is ever handed it
     real: Tensor  # (rows, K) who is present in the replay
@@ -26,8 +29,18 @@ class Script:
 
 
 @dataclass(frozen=True)
+class GameState:
+    """What rules keep track of. Each is (B,), and agents go by index."""
+
+    target: Tensor  # the attacker who holds the ball, or to whom it is flying
+    clock: Tensor  # seconds left for the possession
+    ending: Tensor  # IN_PLAY, SHOT, or FIRST_TURNOVER plus the kind's index in `Rules.turnovers`
+    points: Tensor  # what the shot taken at this step is worth
+
+
+@dataclass(frozen=True)
 class SimState:
-    """The whole state of B scenes. Stepping makes a new one and changes nothing in this."""
+    """The whole state of B scenes. Stepping makes a new one and changes nothing in this one."""
 
     positions: Tensor  # (B, K, 2), zero where absent
     present: Tensor  # (B, K) bool
@@ -35,11 +48,37 @@ class SimState:
     t: Tensor  # (B,) steps taken since the burn-in
     row: Tensor  # (B,) of the present frame in `script`
     memories: tuple[State, ...]  # one for each policy
-    keys: Tensor  # (B,) from which each scene's chance follows
+    keys: Tensor  # (B,) from which each scene's random numbers follow
     drivers: Tensor  # (B, K) codes, as in `DriverMap`
     goals: Tensor | None  # (B, K, 2)
     script: Script
-    game: State = field(default_factory=dict)  # the state of the scenario's rules, if it has any
+    # Under rules this is the truth. Without them it is inferred, and left out unless a step needs it.
+    ball: BallState | None = None
+    game: GameState | None = None  # only under rules
+    tags: dict[str, Tensor] = field(default_factory=dict)  # (B,) values that the caller wants carried along
+
+
+# `Script` is not among these, because its tables have no axis of scenes.
+for batched in (SimState, GameState, Clip, Frame):
+    pytree.register_dataclass(batched)
+
+
+def map_scenes[T](function: Callable[..., Tensor], first: T, *others: Any) -> T:
+    """Apply `function` to each tensor in `first`, together with the matching tensors in `others`."""
+    return pytree.tree_map(lambda x, *xs: function(x, *xs) if isinstance(x, Tensor) else x, first, *others)
+
+
+def where_scenes[T](wanted: Tensor, new: T, old: T) -> T:
+    """The (B,) `wanted` scenes from `new`, and the rest from `old`."""
+    return map_scenes(lambda a, b: torch.where(wanted.view(-1, *[1] * (a.ndim - 1)), a, b), new, old)
+
+
+def in_blocks[T](call: Callable[..., T], scenes: int, size: int | None, *arguments: Any) -> T:
+    """`call(*arguments)`, made for about `size` scenes at a time, which keeps a network's work in a CPU's cache."""
+    if size is None or scenes <= 2 * size or torch.compiler.is_compiling():
+        return call(*arguments)
+    blocks = (map_scenes(itemgetter(slice(i, i + size)), arguments) for i in range(0, scenes, size))
+    return map_scenes(lambda *parts: torch.cat(parts), *(call(*block) for block in blocks))
 
 
 def recent_steps(clip: Clip) -> Tensor:
@@ -54,22 +93,6 @@ def with_step(recent: Tensor, before: Frame, now: Frame) -> Tensor:
     return torch.cat([moved.unsqueeze(2), recent.narrow(2, 0, RECENT_STEPS - 1)], 2)
 
 
-def combined(combine: Callable[..., Tensor], first: Any, *others: Any) -> Any:
-    """`first`, with each tensor that has scenes on its first axis combined with its likes in `others`."""
-    if isinstance(first, Tensor):
-        return combine(first, *others)
-    if isinstance(first, SimState | Clip | Frame):
-        return type(first)(**combined(combine, vars(first), *map(vars, others)))
-    if isinstance(first, dict):
-        return {name: combined(combine, value, *(o[name] for o in others)) for name, value in first.items()}
-    if isinstance(first, tuple):
-        return tuple(combined(combine, *likes) for likes in zip(first, *others, strict=True))
-    return first
-
-
-def in_blocks[T](call: Callable[..., T], scenes: int, size: int | None, *arguments: Any) -> T:
-    """`call(*arguments)`, made for about `size` scenes at a time, which keeps a network's work in a CPU's cache."""
-    if size is None or scenes <= 2 * size or torch.compiler.is_compiling():
-        return call(*arguments)
-    blocks = (combined(itemgetter(slice(i, i + size)), arguments) for i in range(0, scenes, size))
-    return combined(lambda *parts: torch.cat(parts), *(call(*block) for block in blocks))
+def of_agent(values: Tensor, agent: Tensor) -> Tensor:
+    """From (B, K, F) values, the (B, F) of one agent in each scene."""
+    return values.take_along_dim(agent[:, None, None], 1)[:, 0]

@@ -4,8 +4,8 @@ import numpy as np
 
 from sportsim.data.replays import Replays
 from sportsim.data.scene import Scene
-from sportsim.environments.starts import Starts
 from sportsim.errors import SportsimError
+from sportsim.sim.starts import Starts
 
 
 class Playlist:

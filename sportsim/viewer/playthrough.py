@@ -7,10 +7,12 @@ import torch
 
 from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
+from sportsim.sim.actions import Action
 from sportsim.sim.drivers import Driver, DriverMap, Handover
 from sportsim.sim.noise import scene_keys
 from sportsim.sim.policy import Policy, blanked
-from sportsim.sim.simulator import SimState, Simulator
+from sportsim.sim.simulator import Simulator
+from sportsim.sim.state import SimState
 from sportsim.viewer.edits import Edits, steered_step
 
 MOST_FUTURES = 100
@@ -82,12 +84,12 @@ class Playthrough:
         """One frame longer. `direction` pushes the keyboard's player."""
         sport, hz, edits = self.real.sport, self.real.hz, self.edits[-1]
         simulator, scenes = self.running or self._started(self.scene.last, edits, self.real.last, [0])
-        actions = np.zeros((1, len(sport.agents), 2), np.float32)
+        moves = np.zeros((1, len(sport.agents), 2), np.float32)
         if edits.keyboard_player is not None:
             step = steered_step(self.scene.positions[:, edits.keyboard_player], direction, sport, hz)
-            actions[0, edits.keyboard_player] = step * hz / sport.player_scale
+            moves[0, edits.keyboard_player] = step
         diagnostics: dict[str, torch.Tensor] = {}
-        scenes = simulator.step(scenes, torch.from_numpy(actions).to(simulator.device), diagnostics)
+        scenes = simulator.step(scenes, Action(torch.from_numpy(moves).to(simulator.device)), diagnostics)
         positions = blanked(scenes.positions, scenes.present)
         return replace(
             self,

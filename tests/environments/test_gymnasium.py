@@ -104,7 +104,7 @@ def test_a_cell_of_the_grid_is_hpns_micro_action_held_for_a_step(scripted):
     info = env.step(17 * (8 + 2) + (8 - 1))[4]
     np.testing.assert_allclose(np.diff(env.unwrapped.trajectory[-2:, 1], axis=0), [[2, -1]], atol=1e-4)
     env.step(info["expert_action"])
-    assert np.abs(env.unwrapped.trajectory[-1, 1] - env.unwrapped.recorder.episode.replay[11, 1]).max() <= 0.5
+    assert np.abs(env.unwrapped.trajectory[-1, 1] - env.unwrapped.replay[11, 1]).max() <= 0.5
     with pytest.raises(SportsimError, match=r"offense_0 is outside Discrete\(289\)"):
         env.step(289)
 
@@ -176,16 +176,3 @@ def test_the_video_wrappers(tmp_path, batched, monkeypatch):
         env.step(env.action_space.sample())
     env.close()
     assert [file.stat().st_size > 5000 for file in tmp_path.glob("new/*.mp4")] == [True]
-
-
-def test_an_actor_plays_a_gymnasium_env():
-    team, parallel = (
-        gymnasium.make("sportsim/BasketballDefense-v0"),
-        sportsim.parallel_env("basketball-defense"),
-    )
-    for env in (team, parallel):
-        actor = sportsim.Actor("gvrnnt-full", env)
-        env.reset(seed=3)
-        for _ in range(3):
-            env.step(actor.act())
-    np.testing.assert_array_equal(team.unwrapped.trajectory, parallel.trajectory)

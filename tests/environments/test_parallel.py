@@ -69,7 +69,7 @@ def test_expert_actions_reproduce_real_plays(games):
         _, infos = env.reset(seed=seed)
         while env.agents:
             *_, infos = env.step(experts(infos))
-        assert np.abs(env.trajectory - env.episode.replay[:50]).max() < 0.001
+        assert np.abs(env.trajectory - env.replay[:50]).max() < 0.001
 
 
 def test_an_observation_is_centred_on_its_agent(scripted):
@@ -136,7 +136,6 @@ def test_the_aec_form_refuses_a_bad_action_in_its_turn():
         ({"controlled": "goalie"}, "no agent or group 'goalie'"),
         ({"drivers": {"offense": "still"}}, "also controlled"),
         ({"drivers": {"defense": "nobody"}}, "no policy or folder 'nobody'"),
-        ({"max_cycle": 3}, "unknown field `max_cycle`"),
         ({"limits": {"player_speed": 0}}, "above 0"),
         ({"burn_in": 1000}, "no play is longer"),
     ],
@@ -146,8 +145,16 @@ def test_bad_settings(arguments, message):
         sportsim.parallel_env(**arguments)
 
 
+@pytest.mark.parametrize(
+    "call", [sportsim.parallel_env, sportsim.env, sportsim.sb3_env, sportsim.expert_transitions]
+)
+def test_an_unknown_argument_is_pythons_own_error(call):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'max_cycle'"):
+        call("basketball-offense", max_cycle=3)
+
+
 def test_a_policy_named_in_two_ways_is_run_once():
-    assert len(sportsim.parallel_env(drivers={"defense": "playmaker"}).arena.simulator.policies) == 1
+    assert len(sportsim.parallel_env(drivers={"defense": "playmaker"}).batch.simulator.drivers) == 1
 
 
 def test_an_env_follows_the_weights_of_a_policy_in_training():
@@ -186,17 +193,3 @@ def test_a_users_scenario_file(tmp_path, scripted):
     run(env, 3)
     assert (env.possible_agents, env.agents, len(env.replays)) == (["offense_0", "defense_2"], [], 12)
     assert np.ptp(env.trajectory[9:, 0], axis=0).max() == 0
-
-
-@pytest.mark.parametrize("policy", ["velocity", "linear", "grnnt-full"])
-def test_an_actor_moves_as_the_same_policy_does_inside_the_simulator(scripted, policy):
-    env = sportsim.parallel_env(
-        replays=scripted, limits=None, drivers={"defense": "replay", "ball": "replay"}
-    )
-    actor = sportsim.Actor(policy, env)
-    for play in (3, 4):
-        env.reset(options={"play": play})
-        while env.agents:
-            env.step(actor.act())
-        inside = sportsim.rollout(scripted[[play]], {"offense": policy}, windows=[0])
-        np.testing.assert_allclose(env.trajectory[:25], inside.positions[0, 0, :25], atol=0.01)

@@ -105,9 +105,7 @@ def test_it_drives_other_agents_in_an_env(name):
     env.reset(seed=0)
     for _ in range(3):
         env.step({"offense_0": np.zeros(2)})
-    assert np.isfinite(env.positions).all() and not np.array_equal(
-        env.positions[2:], env.episode.replay[12, 2:]
-    )
+    assert np.isfinite(env.positions).all() and not np.array_equal(env.positions[2:], env.replay[12, 2:])
 
 
 def test_every_recipe_has_weights_and_a_card_scored_on_them():

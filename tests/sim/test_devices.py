@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import sportsim
-from sportsim.environments import batched as arenas
-from sportsim.environments import make as makers
+from sportsim.environments import batched
+from sportsim.environments.building import build_batch
 from sportsim.games.rewards import TERMS
 from sportsim.sim import simulator
-from sportsim.sim.state import combined
+from sportsim.sim.state import map_scenes
 
 ATTACKER = "sportsim/BasketballAttacker-v0"
 EVERY_TERM = {"rewards": dict.fromkeys(set(TERMS) - {"points"}, 1.0), "judge": "basketball/playmaker"}
@@ -25,39 +25,39 @@ SETTINGS = [
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-def step_and_restart(arena):
+def step_and_restart(batch):
     def both(scenes, actions, fresh):
-        (after, *_), rewards, _ = arena.advance(scenes, actions)
-        return arena.renew(after, fresh, after.t >= 1), rewards
+        (after, *_), rewards, _ = batch.advance(scenes, actions)
+        return batch.renew(after, fresh, torch.arange(3, device=actions.device), after.t >= 1), rewards
 
     return both
 
 
 def begun(scenario, settings, device="cpu"):
-    arena = makers.arena(scenario, 3, device=device, **settings)
-    arena.reset(range(3), {})
-    kind = torch.long if arena.controls.counts else torch.float32
-    return arena, torch.zeros(3, len(arena.controlled), arena.action_size, dtype=kind, device=device)
+    batch = build_batch(scenario, 3, device=device, **settings)
+    batch.reset(range(3), {})
+    kind = torch.long if batch.controls.counts else torch.float32
+    return batch, torch.zeros(3, len(batch.controlled), batch.action_size, dtype=kind, device=device)
 
 
 @pytest.mark.parametrize(("scenario", "settings"), SETTINGS)
 @torch._dynamo.config.patch(allow_rnn=True)
 def test_a_step_with_its_restart_is_one_graph_and_reads_no_value(scenario, settings):
     """A meta tensor has no values, so waiting for one, or taking a shape from one, raises."""
-    arena, actions = begun(scenario, settings)
-    arguments = arena.scenes, actions, arena.scenes
-    expected = step_and_restart(arena)(*arguments)
+    batch, actions = begun(scenario, settings)
+    arguments = batch.state, actions, batch.state
+    expected = step_and_restart(batch)(*arguments)
     torch.testing.assert_close(
-        torch.compile(step_and_restart(arena), fullgraph=True, backend="eager", dynamic=False)(*arguments)[0][
+        torch.compile(step_and_restart(batch), fullgraph=True, backend="eager", dynamic=False)(*arguments)[0][
             1:
         ],
         expected[0][1:],
     )
-    scenes = combined(lambda value: value.to("meta"), arena.scenes)
+    scenes = map_scenes(lambda value: value.to("meta"), batch.state)
     vars(scenes)["script"] = type(scenes.script)(
         *(table.to("meta") for table in vars(scenes.script).values())
     )
-    on_meta = step_and_restart(makers.arena(scenario, 3, device="meta", **settings))
+    on_meta = step_and_restart(build_batch(scenario, 3, device="meta", **settings))
     (_, observations, _), rewards = on_meta(scenes, actions.to("meta"), scenes)
     assert observations.is_meta and (observations.shape, rewards.shape) == (
         expected[0][1].shape,
@@ -70,9 +70,9 @@ def test_a_large_batch_is_worked_in_blocks_to_the_same_result(scenario, settings
     found = []
     for block in (128, 1):
         monkeypatch.setattr(simulator, "_CPU_BLOCK", block)
-        arena, actions = begun(scenario, settings)
-        arena.step(actions), arena.step(actions)
-        found.append(arena.observations)
+        batch, actions = begun(scenario, settings)
+        batch.step(actions), batch.step(actions)
+        found.append(batch.observations)
     torch.testing.assert_close(*found, rtol=0, atol=1e-3)
 
 
@@ -81,11 +81,11 @@ def rewards_of(env, steps=6):
 
 
 def test_compiling_starts_by_itself_and_a_seed_still_repeats(monkeypatch):
-    monkeypatch.setattr(arenas, "_WORK_TO_COMPILE", 3)
+    monkeypatch.setattr(batched, "_WORK_TO_COMPILE", 3)
     settings = {"drivers": {"all": "replay"}, "rewards": {"imitation": 1}, "device": "cpu"}
     env, plain = (gymnasium.make_vec(ATTACKER, 2, compile=compile, **settings) for compile in (None, False))
     runs = [rewards_of(each) for each in (env, env, plain) if each.reset(seed=0)]
-    assert env.arena._compiled[0]._compiled and not plain.arena._compiled[0]._compiled
+    assert env.batch._compiled[0]._compiled and not plain.batch._compiled[0]._compiled
     np.testing.assert_array_equal(runs[0], runs[1])
     np.testing.assert_allclose(runs[0], runs[2], atol=1e-4)
     np.testing.assert_array_equal(rewards_of(copy.deepcopy(env)), rewards_of(env))
@@ -118,10 +118,10 @@ def test_bfloat16_networks_leave_positions_in_float32(name):
 def test_cuda_steps_as_the_cpu_does(scenario, settings, compile):
     found = []
     for device in ("cpu", "cuda"):
-        arena, actions = begun(scenario, settings | {"compile": compile and device == "cuda"}, device)
+        batch, actions = begun(scenario, settings | {"compile": compile and device == "cuda"}, device)
         for _ in range(4):
-            arena.step(actions)
-        found.append(arena.observations.cpu())
+            batch.step(actions)
+        found.append(batch.observations.cpu())
     assert (found[0] - found[1]).abs().quantile(0.9) < 1e-2
 
 

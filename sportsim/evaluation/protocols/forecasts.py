@@ -11,8 +11,8 @@ from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
 from sportsim.sim.devices import checked_device
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Policy
+from sportsim.sim.policy_driver import ready
 from sportsim.sim.rollout import Rollout
-from sportsim.sim.simulator import ready
 
 SCORED = ("ball", "offense")
 _PAPERS_TABLES = {"basketball": ", Table 1", "soccer": ", Table 3"}

@@ -14,7 +14,7 @@ from sportsim._util.files import expanded
 from sportsim._util.toml_files import Count
 from sportsim.data.coverage import Coverage
 from sportsim.data.replays import Replays
-from sportsim.environments.make import arena
+from sportsim.environments.building import build_batch
 from sportsim.environments.scenario import load_scenario
 from sportsim.errors import SportsimError
 from sportsim.games.rewards import term_name
@@ -80,7 +80,7 @@ def finetune(
     caveats: str = "",
     overwrite: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> PPO:
+) -> "PPO":  # noqa: UP037  (quoted, so that inspect.signature works without Stable-Baselines3)
     """Fine-tune a policy with PPO on the training split, and save it. Returns Stable-Baselines3's model.
 
     Args:
@@ -155,7 +155,9 @@ def finetune(
         raise SportsimError("the replays have no play in their training split")
     # Pass the name if possible: other agents that the scenario gives this policy then share its forward pass.
     steered = policy if base is start else base
-    batched = arena(chosen, num_envs, replays=train, steered=steered, device=device, compile=compile, **given)
+    batched = build_batch(
+        chosen, num_envs, replays=train, steered=steered, device=device, compile=compile, **given
+    )
     groups = list(dict.fromkeys(GROUPS[kind] for kind in batched.sport.types[batched.controlled]))
     tuned, head = with_heads(start, groups)
     identity = hashlib.sha256(

@@ -1,4 +1,4 @@
-"""One step of a batch of scenes, as reward terms see it."""
+"""One step of a batch of scenes, as rules and rewards see it."""
 
 from dataclasses import dataclass
 
@@ -6,39 +6,31 @@ import torch
 from torch import Tensor
 
 from sportsim.sim.noise import normal_noise
-from sportsim.sim.policy import Frame
-from sportsim.sim.simulator import Simulator
+from sportsim.sim.policy import Frame, State
+from sportsim.sim.policy_driver import PolicyDriver
 from sportsim.sim.state import SimState
 from sportsim.sports import Sport
 
 FAR = 1e4  # the distance to someone who is absent
 
 
-def norm(vectors: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(vectors, dim=-1)
-
-
 def beyond_lines(positions: Tensor, sport: Sport) -> Tensor:
     """(...) how far outside the field each of (..., 2) positions is; 0 inside."""
     x, y = positions.unbind(-1)
     half_length, half_width = sport.length / 2, sport.width / 2
-    return torch.maximum((x - half_length).abs() - half_length, (y - half_width).abs() - half_width).clamp(
-        min=0
-    )
+    along, across = (x - half_length).abs() - half_length, (y - half_width).abs() - half_width
+    return torch.maximum(along, across).clamp(min=0)
 
 
 @dataclass(frozen=True)
 class Move:
     """Tensors are (B, K, ...), after the step, in the sport's units and seconds."""
 
-    simulator: Simulator
+    sport: Sport
+    hz: float
     before: SimState
     after: SimState
-    judge: int | None = None  # which of the simulator's policies gives `log_likelihood`
-
-    @property
-    def sport(self) -> Sport:
-        return self.simulator.sport
+    judge: tuple[PolicyDriver, State] | None = None  # the policy behind `log_likelihood`, and its memory
 
     @property
     def positions(self) -> Tensor:
@@ -55,11 +47,11 @@ class Move:
 
     @property
     def velocities(self) -> Tensor:
-        return self.after.recent[:, :, 0] * self.simulator.hz
+        return self.after.recent[:, :, 0] * self.hz
 
     @property
     def accelerations(self) -> Tensor:
-        return (self.after.recent[:, :, 0] - self.after.recent[:, :, 1]) * self.simulator.hz**2
+        return (self.after.recent[:, :, 0] - self.after.recent[:, :, 1]) * self.hz**2
 
     def distances(self, agents: slice, others: slice) -> Tensor:
         """(B, agents, others), and `FAR` from an agent to itself or to one who is absent."""
@@ -73,7 +65,9 @@ class Move:
     def log_likelihood(self) -> Tensor:
         """(B, K) of each agent's move, under the scenario's judge."""
         assert self.judge is not None
-        policy, before = self.simulator.policies[self.judge], self.before
-        noise = normal_noise(before.keys, self.after.t, 0, self.present.shape[1], policy.noise_size)
-        with self.simulator.precision():
-            return policy.log_prob(before.memories[self.judge], Frame(self.positions, self.present), noise)
+        driver, memory = self.judge
+        noise = normal_noise(
+            self.before.keys, self.after.t, 0, self.present.shape[1], driver.policy.noise_size
+        )
+        with driver.precision():
+            return driver.policy.log_prob(memory, Frame(self.positions, self.present), noise)

@@ -17,15 +17,15 @@ def observation_space(size: int) -> Box:
     return Box(-BOUND, BOUND, (size,))
 
 
-class Actions:
-    """The actions of `agents` of an arena's controlled agents, side by side in one vector."""
+class ActionFormat:
+    """The actions of `agents` of a batch's controlled agents, side by side in one vector."""
 
-    def __init__(self, arena: BatchedEnv, agents: int = 1) -> None:
-        counts, self._device = None if arena.steered else arena.controls.counts, arena.simulator.device
-        self._batch = (arena.count, len(arena.controlled), arena.action_size)
+    def __init__(self, batch: BatchedEnv, agents: int = 1) -> None:
+        counts, self._device = None if batch.steered else batch.controls.counts, batch.simulator.device
+        self._batch_shape = (batch.count, len(batch.controlled), batch.action_size)
         self._counts = None if counts is None else np.array(counts * agents)
         self._device_counts = None if counts is None else torch.tensor(self._counts, device=self._device)
-        self._bound, size = _MOST_STEER if arena.steered else 1.0, agents * arena.action_size
+        self._bound, size = _MOST_STEER if batch.steered else 1.0, agents * batch.action_size
         self.shape = () if counts and size == 1 else (size,)
 
     def space(self) -> Space:
@@ -69,8 +69,11 @@ class Actions:
         except SportsimError:  # only now is it worth going one by one, to name the agent
             return np.array([self.checked(agent, actions[agent]) for agent in agents])
 
-    def checked_on_device(self, whose: str, actions: torch.Tensor, batch: tuple[int, ...]) -> torch.Tensor:
+    def checked_batch(self, whose: str, actions: object, count: int) -> torch.Tensor:
         """Reading a GPU's values would make the host wait, so the device checks them, and cannot recover."""
+        batch = (count,)
+        if not isinstance(actions, torch.Tensor):
+            return self.tensor(self.checked(whose, actions, batch))
         whole = not actions.is_floating_point()
         if actions.is_cpu or actions.shape != batch + self.shape or (self._counts is not None and not whole):
             return self.tensor(
@@ -82,9 +85,9 @@ class Actions:
             else (actions >= 0) & (actions < self._device_counts)
         )
         torch._assert_async(valid.all(), f"the action of {whose} is not finite, or is off the grid")
-        return self.tensor(actions.detach())
+        return self.tensor(actions.detach().clone())
 
     def tensor(self, values: np.ndarray | torch.Tensor) -> torch.Tensor:
-        """Checked actions of every scene, as the arena takes them."""
+        """Checked actions of every scene, as the batch takes them."""
         kind = torch.float32 if self._counts is None else torch.long
-        return torch.as_tensor(values, dtype=kind, device=self._device).reshape(self._batch)
+        return torch.as_tensor(values, dtype=kind, device=self._device).reshape(self._batch_shape)

@@ -8,6 +8,8 @@ from sportsim.data.replays import Replays
 from sportsim.data.windows import Windows, frames_at, resample
 from sportsim.errors import SportsimError
 
+_LEAST_CLOCK = 4.0  # seconds
+
 
 class Starts:
     def __init__(self, replays: Replays, hz: float, burn_in: int) -> None:
@@ -53,3 +55,9 @@ class Starts:
     ) -> np.ndarray:
         """(B, frames, ...). Past its end, a play repeats its last frame."""
         return resample(self.replays.store, self.replays.rows[plays], starts, frames, self.hz, column)
+
+    def clocks(self, plays: np.ndarray, starts: np.ndarray, full: float) -> np.ndarray:
+        """(B,) the shot clock as the burn-in ends: the source's, or else counted down from the start of the play."""
+        frames = starts + self.burn_in - 1
+        known = self.read(plays, frames, 1, "shot_clock")[:, 0]
+        return np.where(np.isnan(known), full - frames / self.hz, known).clip(_LEAST_CLOCK, full)

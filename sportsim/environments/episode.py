@@ -1,0 +1,121 @@
+"""One scene's episode so far: its positions, its ball, and its picture."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from sportsim.data.scene import Scene
+from sportsim.environments.batched import BatchedEnv
+from sportsim.errors import SportsimError
+from sportsim.sim.ball import BallEvents, ball_events
+from sportsim.sim.policy import blanked
+from sportsim.sim.state import map_scenes
+
+if TYPE_CHECKING:
+    from sportsim.render.painter import Painter
+    from sportsim.render.window import Window
+
+RENDER_MODES = ["human", "rgb_array"]
+
+
+def metadata(batch: BatchedEnv) -> dict[str, Any]:
+    return {"name": batch.name, "render_modes": RENDER_MODES, "render_fps": batch.simulator.hz}
+
+
+class Episode:
+    """A view of whichever episode one scene of a batch is playing."""
+
+    def __init__(self, batch: BatchedEnv, number: int = 0) -> None:
+        self._batch, self._number = batch, number
+
+    @property
+    def replay(self) -> np.ndarray:
+        """(T, K, 2) the real play, from the episode's first frame to the last that it can reach."""
+        batch, number = self._batch, self._number
+        return batch.replay(np.array([number]), batch.starts.burn_in + batch.episodes["steps"][number])[0]
+
+    @property
+    def positions(self) -> np.ndarray:
+        """(K, 2) where everyone is now, in the sport's units; NaN where absent."""
+        return blanked(self._batch.state.positions[self._number], self._batch.state.present[self._number])
+
+    @property
+    def trajectory(self) -> np.ndarray:
+        """(T, K, 2) the episode so far, burn-in included."""
+        given = self._batch.replay(np.array([self._number]), self._batch.starts.burn_in)[0]
+        steps = self._stacked("positions", "present")
+        return np.concatenate([given, blanked(*steps)[0]]) if steps else given
+
+    @property
+    def ball(self) -> BallEvents:
+        """Who has held the ball, and its passes and shots: (T,) arrays over `trajectory`."""
+        simulator = self._batch.simulator
+        ruled = self._stacked("ball") if simulator.rules else []
+        return ball_events(self.trajectory, simulator.sport, simulator.hz, *ruled)
+
+    def scene(self) -> Scene:
+        """The episode so far, ready for `sportsim.save_video`."""
+        batch, positions, replay = self._batch, self.trajectory, self.replay
+        episode, simulator = batch.episodes[self._number], batch.simulator
+        play = batch.starts.replays[episode["play"]]
+        return Scene(
+            batch.sport,
+            simulator.hz,
+            positions,
+            ghost=None if simulator.rules else replay[: len(positions)],
+            burn_in=batch.starts.burn_in,
+            driven=simulator.driver_map.departs[0],
+            labels=play.jerseys,
+            title=batch.name,
+            subtitle=play.describe(round(episode["start"] * play.hz / simulator.hz)),
+            frames=len(replay),
+        )
+
+    def _stacked(self, *fields: str) -> list[Any]:
+        """Those fields of the snapshots of this episode's steps, each (1, steps, ...). Empty before the first step."""
+        history, scene = list(self._batch.history), slice(self._number, self._number + 1)
+        steps = history[len(history) - self._batch.steps_taken[self._number] :]
+        columns = [[getattr(step, name) for name in fields] for step in steps]
+        return (
+            map_scenes(lambda *values: torch.stack([v[scene] for v in values], 1), *columns) if steps else []
+        )
+
+
+class Renderer:
+    """Draws the scenes of a batch. A window shows only the first."""
+
+    def __init__(self, batch: BatchedEnv, render_mode: str | None) -> None:
+        if render_mode not in (None, *RENDER_MODES):
+            raise SportsimError(f"render_mode must be None, 'human' or 'rgb_array', not {render_mode!r}")
+        self._batch, self._mode = batch, render_mode
+        self._painter: Painter | None = None
+        self._window: Window | None = None
+
+    def update_window(self) -> None:
+        """Call it after each step or reset."""
+        if self._mode == "human":
+            self.render()
+
+    def render(self) -> list[np.ndarray | None]:
+        # pygame is imported only by those who draw.
+        batch = self._batch
+        if self._mode == "rgb_array":
+            from sportsim.render.painter import Painter
+
+            width = 32 * max(10, 40 // math.ceil(math.sqrt(batch.count)))  # wrappers tile a batch's pictures
+            self._painter = painter = self._painter or Painter(batch.sport, width)
+            return [painter.array(Episode(batch, number).scene()) for number in range(batch.count)]
+        if self._mode == "human":
+            from sportsim.render.window import Window
+
+            self._window = self._window or Window(batch.sport)
+            self._window.show(Episode(batch).scene())
+            return [None]
+        raise SportsimError("to render, make the env with render_mode='human' or 'rgb_array'")
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+        self._window = None

@@ -1,0 +1,32 @@
+"""What each sport adds to the simulator: its games, and what a place on its field is worth."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from sportsim.errors import SportsimError
+from sportsim.games.basketball.rules import Possession
+from sportsim.games.basketball.shots import expected_points
+from sportsim.sim.rules import Rules
+from sportsim.sports import Sport
+
+RULES: dict[str, dict[str, Rules]] = {"basketball": {"possession": Possession()}}
+_SHOT_VALUES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"basketball": expected_points}
+
+
+def get_rules(rules: str | Rules | None, sport: str) -> Rules | None:
+    if rules is None or isinstance(rules, Rules):
+        return rules
+    known = RULES.get(sport, {})
+    if rules not in known:
+        raise SportsimError(f"{sport} has no rules {rules!r}; it has {', '.join(known) or 'none'}")
+    return known[rules]
+
+
+def shot_value(sport: Sport, place: Tensor, defender: Tensor) -> Tensor:
+    """(...) the worth of (..., 2) places with the nearest defender that far away. By default it fades with distance."""
+    if sport.name in _SHOT_VALUES:
+        return _SHOT_VALUES[sport.name](place, defender)
+    distance = torch.hypot(place[..., 0] - sport.target[0], place[..., 1] - sport.target[1])
+    return torch.exp(-distance * 2 / sport.width)
