@@ -142,11 +142,12 @@ class Replays:
         """The plays of one split.
 
         Args:
-            name: "train", "validation", "test" or "all".
+            name: "train", "validation", "test" or "all". Even "all" counts as a selection, which an env uses as
+                it is, where it would take only the training split of a whole store.
         """
         if name not in (*SPLITS, "all"):
             raise SportsimError(f"unknown split {name!r}; choose from {', '.join(SPLITS)}, all")
-        return self if name == "all" else self[self._among("split", [name])]
+        return self[:] if name == "all" else self[self._among("split", [name])]
 
     def select(
         self,
@@ -234,15 +235,18 @@ def _texts(value: Id | Iterable[Id]) -> list[str]:
     return [str(one).strip().removesuffix(".0") for one in several]
 
 
-def load_replays(source: str | Path | Replays) -> Replays:
+def load_replays(source: str | Path | Replays | Play) -> Replays:
     """Open stored plays. Their frames stay on disk until they are used.
 
     Args:
         source: A store's path, bundled plays ("demo-basketball" or "demo-soccer"), or the name of a set
-            that `fetch` has downloaded, such as "sportvu". `Replays` are returned as they are.
+            that `fetch` has downloaded, such as "sportvu". `Replays` are returned as they are, and one `Play`
+            becomes a selection of that play.
     """
     if isinstance(source, Replays):
         return source
+    if isinstance(source, Play):
+        return Replays.of(store_in_memory([source])).split("all")
     if source in [f"demo-{sport}" for sport in SPORTS]:
         if (bundled := files("sportsim.bundled") / str(source)).is_dir():
             source = str(bundled)

@@ -111,3 +111,15 @@ def test_arrays_are_checked():
         Replays.from_arrays([holed])
     present = ~np.isnan(holed[..., 0])
     np.testing.assert_array_equal(Replays.from_arrays([holed], present=[present])[0].present, present)
+
+
+def test_all_splits_are_a_selection_of_every_play(scripted):
+    everything = scripted.split("all")
+    assert scripted.chosen is None
+    assert everything.chosen.tolist() == list(range(len(scripted)))
+
+
+def test_one_play_loads_as_a_selection_of_that_play(scripted):
+    replays = load_replays(scripted[3])
+    assert replays.chosen.tolist() == [0]
+    assert np.array_equal(replays[0].positions, scripted[3].positions)
