@@ -152,3 +152,25 @@ def damaged(draw, data):
         at = draw(st.integers(0, 300) | st.integers(0, len(data)))
         data[at : at + draw(st.integers(0, 8))] = draw(noise)
     return bytes(data[: draw(st.none() | st.integers(0, len(data)))])
+
+
+FIVES = SQUADS[:5] + SQUADS[11:16]
+
+
+@cache
+def fast_break(seed=0):
+    """`play`, with everyone running up the court to where it takes place."""
+    positions = play(seed)
+    return positions + np.float32([30, 0]) * np.linspace(1, -1, len(positions)).clip(0)[:, None, None]
+
+
+@cache
+def goal(seed=0):
+    """(100, 23, 2) of soccer at 10 Hz. Both teams move up the pitch, and home scores at (0, 34)."""
+    rng = np.random.default_rng(seed)
+    positions = match()[:TURNOVER] + rng.uniform(-1, 1, (23, 2))
+    outfield = [k for k in range(1, 23) if k not in (1, 12)]
+    positions[:, outfield, 0] -= np.linspace(0, 15, TURNOVER)[:, None]
+    positions[:, 0] = positions[:, 11] - (0.4, 0)
+    positions[-15:, 0] = np.linspace(positions[-15, 0], (0, 34), 15)
+    return positions.round(3).astype(np.float32)

@@ -45,6 +45,7 @@ class Recording:
     alive: np.ndarray | None = None  # (N,) bool: whether the ball is in play, if the source says
     possession: np.ndarray | None = None  # (N,) who has the ball, if the source says: 0, 1, or -1 for nobody
     absences: bool = False  # whether to keep frames that lack a player, who may be off camera or sent off
+    read_as: str = ""  # the sport, coordinate system and rate that its reader took, to show to the user
 
     def play(self, start: int, stop: int, offense: int, attacks_zero: bool) -> Play:
         """Those frames in the array convention, with team number `offense` attacking."""

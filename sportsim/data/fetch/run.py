@@ -1,5 +1,6 @@
 """From a public set's name to a store in the cache."""
 
+import io
 import tarfile
 import tempfile
 from dataclasses import dataclass, field
@@ -14,8 +15,7 @@ from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.fetch.downloads import Unreachable, download
 from sportsim.data.fetch.public import PublicSet, cache_folder, fetched_store, load_public_set
 from sportsim.data.importing.run import ImportSummary, NoPlays, import_files
-from sportsim.data.readers.files.archives import damage
-from sportsim.data.readers.limits import MAX_BYTES, check_limit
+from sportsim.data.readers.files.archives import members
 from sportsim.data.replays import Replays
 from sportsim.data.store import open_store
 from sportsim.errors import SportsimError
@@ -49,7 +49,13 @@ def fetch(
 ) -> FetchSummary:
     """Download a public set and import it, after which `load_replays(name)` opens it.
 
-    Of a set that comes by the game, this takes the first `games`: by default one, or all those of `team`.
+    Args:
+        name: The set, such as "sportvu". `sportsim fetch` lists them all.
+        games: How many games to take of a set that comes by the game. By default one, or all those of `team`.
+        team: Take only this team's games of "sportvu", such as "GSW".
+        workers: How many files are read at once. With more than one, a script must make this call under
+            `if __name__ == "__main__":`.
+        progress: Called with the name of a file, how much is done and how much there is.
     """
     public = load_public_set(name)
     if games is not None and (games < 1 or not public.games):
@@ -147,12 +153,14 @@ class _Fetch:
 
 def _repack(archive: Path, folder: str, scratch: Path) -> Path:
     """A plain archive of one folder of a repository's, whose other folders hold other sets."""
-    packed, size = scratch / f"{archive.name}.tar", 0
-    with tarfile.open(packed, "w") as sink, damage(), tarfile.open(archive) as source:
-        for member in source:
-            if member.isfile() and PurePosixPath(member.name.partition("/")[2]).is_relative_to(folder):
-                check_limit(size := size + member.size, MAX_BYTES, "bytes once unpacked")
-                sink.addfile(member, source.extractfile(member))
-    if not size:
+    packed, count = scratch / f"{archive.name}.tar", 0
+    with tarfile.open(packed, "w") as sink:
+        for name, data in members(
+            archive, lambda name: PurePosixPath(*name.parts[1:]).is_relative_to(folder)
+        ):
+            member = tarfile.TarInfo(str(name))
+            member.size, count = len(data), count + 1
+            sink.addfile(member, io.BytesIO(data))
+    if not count:
         raise SportsimError(f"has no folder {folder}")
     return packed

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections import deque
@@ -14,11 +15,13 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
-from sportsim.data.cutting.plays import Cuts
+from sportsim.data.importing.excerpts import join_overlapping
 from sportsim.data.importing.inputs import Input, is_wanted, pair_up
 from sportsim.data.play import Play
+from sportsim.data.readers.checks import check_plays
+from sportsim.data.readers.contents import FileContents
 from sportsim.data.readers.files.archives import is_archive, members, plain_name, read_file
-from sportsim.data.readers.formats import cut_all, keep_all, read_plays, read_table, recognise
+from sportsim.data.readers.formats import is_scoring, read_plays, read_table, recognise
 from sportsim.data.readers.options import ImportOptions
 from sportsim.data.readers.published.scoring import read_scoring
 from sportsim.data.readers.tables.table import InputTable
@@ -30,6 +33,7 @@ from sportsim.sports import SPORTS, Sport
 
 DUPLICATE = "already stored"
 _BYTES_A_TASK = 4 << 20  # less than this is not worth sending to a process
+_MOST_HELD = 1000  # excerpts that wait to be joined; a game has about 500 events
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,56 @@ class FileResult:
     """What one file gave."""
 
     name: str
-    cuts: Cuts = field(default_factory=Cuts)
+    cuts: FileContents = field(default_factory=FileContents)
     error: str | None = None
     scoring: tuple[PurePath, Play] | None = None  # a Scoring file's path, and its play uncut
     path: PurePath | None = None  # the file that the plays came from; in an archive, its path there
-    read_as: tuple[str, ...] = ()  # the sport, coordinate system and rate that were taken
+
+    @property
+    def read_as(self) -> tuple[str, ...]:
+        """The sport, coordinate system and rate that were taken."""
+        return self.cuts.read_as
 
 
 def read_all(inputs: list[Input], options: ImportOptions, workers: int) -> Iterator[tuple[int, FileResult]]:
     """Each result, with how many inputs are done. Their order does not depend on `workers`."""
+    held: list[FileResult] = []  # consecutive excerpts of one game
+    done = 0
+    for done, result in _read_each(inputs, options, workers):
+        game = _game_of(result)
+        if held and (game or result.cuts.plays) and (game != _game_of(held[0]) or len(held) == _MOST_HELD):
+            yield from ((done, joined) for joined in _joined(held))
+            held = []
+        if game:
+            held.append(result)
+        else:
+            yield done, result
+    yield from ((done, joined) for joined in _joined(held))
+
+
+def _game_of(result: FileResult) -> tuple[str, list[list[str]]] | None:
+    """What excerpts must have in common to be joined. A user's train and test files are kept apart."""
+    excerpt = result.cuts.excerpt
+    if excerpt is None or not excerpt.game_id:
+        return None
+    folder_and_file = PurePath(result.path or "").parts[-2:]
+    return excerpt.game_id, [re.findall("train|val|test", name.lower()) for name in folder_and_file]
+
+
+def _joined(results: list[FileResult]) -> Iterator[FileResult]:
+    """Files that share frames give one result, under the name of the first of them."""
+    excerpts = [result.cuts.excerpt for result in results if result.cuts.excerpt]
+    for numbers, whole in join_overlapping(excerpts):
+        if len(numbers) == 1:
+            yield results[numbers[0]]
+            continue
+        contents = FileContents.cut([whole])
+        contents.read_as = tuple(way for number in numbers for way in results[number].read_as)
+        contents.drop(DUPLICATE, (sum(len(excerpts[n].time) for n in numbers) - len(whole.time)) / whole.hz)
+        yield replace(results[numbers[0]], cuts=contents)
+
+
+def _read_each(inputs: list[Input], options: ImportOptions, workers: int) -> Iterator[tuple[int, FileResult]]:
     tasks, size = list[list[Input]](), _BYTES_A_TASK
     for item in inputs:
         if size >= _BYTES_A_TASK:
@@ -129,14 +174,11 @@ def _single(item: Input, options: ImportOptions, content: Callable[[PurePath], b
         source = load_match(
             source.vendor, {role: content(name) for role, name in source.files.items()}, options
         )
-    cuts = (
-        cut_all([read_dataset(source, options)])
-        if is_dataset(source)
-        else read_table(InputTable.of(source), options)
-    )
-    return FileResult(
-        item.name, cuts, path=PurePath(item.name) if isinstance(item.source, VendorMatch) else None
-    )
+    if not is_dataset(source):
+        return FileResult(item.name, read_table(InputTable.of(source), options))
+    contents = FileContents.cut([read_dataset(source, options)])
+    check_plays(contents.plays, "rising")  # vendors state their times
+    return FileResult(item.name, contents, path=PurePath(item.name) if source is not item.source else None)
 
 
 def _file(name: PurePath, data: bytes, options: ImportOptions) -> FileResult:
@@ -146,20 +188,26 @@ def _file(name: PurePath, data: bytes, options: ImportOptions) -> FileResult:
     if format != "scoring":
         return FileResult(name.name, read_plays(format, name, data, options), path=name)
     play = read_scoring(data, name)
-    return FileResult(name.name, keep_all([play]), scoring=(name, play), path=name)
+    contents = FileContents(read_as=(f"scoring: basketball in ft from a corner, at {play.hz:.4g} Hz",))
+    contents.keep(play)
+    return FileResult(name.name, contents, scoring=(name, play), path=name)
 
 
 def _archive(path: Path, options: ImportOptions) -> Iterator[FileResult]:
     parts: dict[VendorFile, bytes] = {}
     found = False
     try:
-        for name, data in (member for member in members(path) if is_wanted(member[0])):
+        for name, data in members(path, is_wanted):
             found = True
             if is_archive(name) or plain_name(name) != name:
                 yield FileResult(
                     f"{path} ({name})", error="is an archive inside an archive; unpack the outer one"
                 )
-            elif options.format in (None, "vendor") and (part := VendorFile.of(name, data)):
+            elif (
+                options.format in (None, "vendor")
+                and not is_scoring(data)
+                and (part := VendorFile.of(name, data))
+            ):
                 parts[part] = data
             else:
                 yield _attempt(f"{path} ({name})", partial(_file, name, data, options))

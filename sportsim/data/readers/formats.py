@@ -1,11 +1,10 @@
 """Recognising a file's format, and passing the file to that format's reader."""
 
 import re
-from collections.abc import Iterable
 from pathlib import PurePath
 
-from sportsim.data.cutting.plays import Cuts, cut_possessions
-from sportsim.data.play import Play
+from sportsim.data.readers.checks import check_plays
+from sportsim.data.readers.contents import FileContents
 from sportsim.data.readers.files.npy import read_npy, read_npz
 from sportsim.data.readers.files.pickles import read_pickled_arrays
 from sportsim.data.readers.options import ImportOptions
@@ -16,8 +15,7 @@ from sportsim.data.readers.tables.columns import find_roles, normalised
 from sportsim.data.readers.tables.delimited import read_delimited
 from sportsim.data.readers.tables.exported import is_exported, read_exported
 from sportsim.data.readers.tables.table import InputTable
-from sportsim.data.readers.tables.tracking import read_tracking_table
-from sportsim.data.recording import Recording
+from sportsim.data.readers.tables.tracking import falling_frames, read_tracking_table
 from sportsim.errors import SportsimError
 
 # What is looked at in folders and archives.
@@ -41,51 +39,47 @@ def recognise(name: PurePath, data: bytes) -> str:
         return "sportvu"
     if head.startswith(b"<"):
         raise SportsimError("is XML or a web page, and of no known format")
-    return "scoring" if _SCORING_ROW.search(head) and b"team" not in head.lower() else "table"
+    return "scoring" if is_scoring(data) else "table"
 
 
-def read_plays(format: str, name: PurePath, data: bytes, options: ImportOptions) -> Cuts:
+def is_scoring(data: bytes) -> bool:
+    head = data[:4096].removeprefix(b"\xef\xbb\xbf")
+    return bool(_SCORING_ROW.search(head)) and b"team" not in head.lower()
+
+
+def read_plays(format: str, name: PurePath, data: bytes, options: ImportOptions) -> FileContents:
     """The plays in a file of any format but Scoring and the vendors'."""
     if format == "sportvu" and data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
-        return cut_all([read_sportvu(data)])
+        return FileContents.cut([read_sportvu(data)])
     if format == "sportvu" and name.suffix.lower() == ".json":
         raise SportsimError("is not a SportVU log (it is not JSON in UTF-8)")
     if format in ("table", "sportvu"):
         parquet = data.startswith(_PARQUET) or name.suffix.lower() == ".parquet"
         return read_table(InputTable.from_parquet(data) if parquet else read_delimited(data), options)
     if format == "stats-soccer":
-        return keep_all(read_stats_soccer(read_pickled_arrays(data), options))
+        return read_stats_soccer(read_pickled_arrays(data), options)
     if format == "vendor":
         raise SportsimError("does not start as any vendor's file does")
     array = read_npz(data) if data.startswith(_ZIP) else read_npy(data)
     format = array_format(array) if format == "array" else format
-    return keep_all(read_stats(array, options) if format == "stats" else read_scenes(array, format, options))
+    return read_stats(array, options) if format == "stats" else read_scenes(array, format, options)
 
 
-def read_table(table: InputTable, options: ImportOptions) -> Cuts:
+def read_table(table: InputTable, options: ImportOptions) -> FileContents:
     if is_exported(table):
-        return Cuts(read_exported(table, options))
+        return FileContents(read_exported(table, options), read_as=("a table that sportsim exported",))
     roles = find_roles(table.names, options.columns)
     if "player" not in (options.columns or {}) and _numbers_rows(table, roles.get("player", "")):
         roles = find_roles([name for name in table.names if name != roles["player"]], options.columns)
-    read = read_sportvu_table if is_sportvu_table(table, roles, options) else read_tracking_table
-    return cut_all(read(table, roles, options))
+    if is_sportvu_table(table, roles, options):
+        contents = FileContents.cut(read_sportvu_table(table, roles, options))
+        check_plays(contents.plays, "falling")  # it is ordered by its game clock
+    else:
+        contents = FileContents.cut(read_tracking_table(table, roles, options))
+        check_plays(contents.plays, options.time_direction, falling_frames(table, roles))
+    return contents
 
 
 def _numbers_rows(table: InputTable, name: str) -> bool:
     """Whether a column called `id` has too many values to be the player's, which comes again in every frame."""
     return normalised(name) == "id" and table.distinct(name) > max(table.rows / 10, 100)
-
-
-def cut_all(recordings: Iterable[Recording | None]) -> Cuts:
-    cuts = Cuts()
-    for recording in filter(None, recordings):
-        cuts.extend(cut_possessions(recording))
-    return cuts
-
-
-def keep_all(plays: Iterable[Play]) -> Cuts:
-    cuts = Cuts()
-    for play in plays:
-        cuts.keep(play)
-    return cuts

@@ -3,20 +3,18 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from sportsim.data.readers.coordinates import AXES, ORIGINS, UNITS
 from sportsim.data.readers.limits import check_rate
 from sportsim.errors import SportsimError
 from sportsim.sports import get_sport
-from sportsim.sports.units import METRES
 
 FORMATS = ("sportvu", "scoring", "table", "stats", "stats-soccer", "led", "groupnet", "vendor")
-SHARES = {"fraction": 1.0, "percent": 100.0}  # units in which the field is this long, and this wide
-UNITS = (*METRES, *SHARES)
-ORIGINS = ("corner", "centre")
+TIME_DIRECTIONS = ("rising", "falling")
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """Whatever is None is recognised from the data, if it can be."""
+    """Whatever is None is worked out from the data, if the data leaves only one answer."""
 
     format: str | None = None
     sport: str | None = None
@@ -38,6 +36,10 @@ class ImportOptions:
         _check_choice("format", self.format, FORMATS)
         _check_choice("units", self.units, UNITS)
         _check_choice("origin", self.origin, ORIGINS)
+        _check_choice("long axis", self.long_axis, AXES)
+        _check_choice("time direction", self.time_direction, TIME_DIRECTIONS)
+        if self.teams is not None and (isinstance(self.teams, str) or len(self.teams) < 2):
+            raise SportsimError(f"teams must name at least two, not {self.teams!r}")
         if self.sport is not None:
             get_sport(self.sport)
         if self.hz is not None:

@@ -62,30 +62,41 @@ def unrounded(clock: np.ndarray, time: np.ndarray, hz: float) -> np.ndarray:
 
 
 def timeline(
-    period: np.ndarray, frame: np.ndarray | None, time: np.ndarray | None, hz: float | None
+    period: np.ndarray,
+    frame: np.ndarray | None,
+    time: np.ndarray | None,
+    hz: float | None,
+    as_frames: str = "",
 ) -> tuple[np.ndarray, float]:
     """(N,) rising seconds and the rate, from the distinct frames of a clip in order.
 
     Times, in seconds or milliseconds, are used where they tell frames apart. Otherwise frames are counted at `hz`.
+    `as_frames` is the option that would read the times as frame numbers.
     """
     within = np.diff(period) == 0
     if not within.any():
         return PERIOD_BREAK * np.arange(len(period)), hz or 1.0
-    if time is not None and np.isfinite(time).all() and (np.diff(time)[within] > 0).mean() > 0.95:
-        steps = np.diff(time) / (1000 if np.median(np.diff(time)[within]) > 2 else 1)
-        usual = np.quantile(steps[within], 0.5, method="lower")
+    steps = np.full(len(within), np.nan) if time is None else np.diff(time)
+    known = within & np.isfinite(steps)
+    if known.sum() > within.sum() / 2 and (steps[known] > 0).mean() > 0.95:
+        counts_frames = np.median(steps[known]) == 1
+        steps = steps / (1000 if np.median(steps[known]) > 2 else 1)
+        usual = np.quantile(steps[known], 0.5, method="lower")
         # The mean, because times may be rounded.
-        found = 1 / steps[within & (steps > usual / 2) & (steps < usual * 1.6)].mean()
+        found = 1 / steps[known & (steps > usual / 2) & (steps < usual * 1.6)].mean()
+        found = float(round(found) if abs(round(found) / found - 1) < 5e-4 else round(found, 4))
         if hz and abs(found / hz - 1) > RATE_SLACK:
-            raise SportsimError(
-                f"its times step at {found:.4g} Hz, not at the {hz:g} Hz stated;"
-                " if they count frames, pass --column frame=NAME"
-            )
-        hz = hz or float(round(found) if abs(round(found) / found - 1) < 5e-4 else round(found, 4))
+            advice = f"if they count frames, pass {as_frames}" if counts_frames else f"pass --hz {found:g}"
+            raise SportsimError(f"its times step at {found:.4g} Hz, not at the {hz:g} Hz stated; {advice}")
+        hz = hz or found
     elif frame is None:
-        raise SportsimError("its times do not tell one frame from the next; name a --column frame=NAME")
+        raise SportsimError("its times do not tell one frame from the next")
     elif hz is None:
         raise SportsimError("has frame numbers, but no times that tell its rate; give the rate with --hz")
     else:
-        steps = np.diff(frame) / np.quantile(np.diff(frame)[within], 0.5, method="lower") / hz
-    return np.append(0, np.cumsum(np.where(within & (steps > 0), steps, PERIOD_BREAK))), check_rate(hz)
+        steps[:] = np.nan
+    check_rate(hz)
+    if frame is not None:  # it also bridges any times that are blank
+        counted = np.diff(frame) / np.quantile(np.diff(frame)[within], 0.5, method="lower") / hz
+        steps = np.where(np.isfinite(steps), steps, counted)
+    return np.append(0, np.cumsum(np.where(within & (steps > 0), steps, PERIOD_BREAK))), hz

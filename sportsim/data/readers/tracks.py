@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from sportsim.data.play import Id
-from sportsim.data.readers.coordinates import (
-    PACE_SECONDS,
-    CoordinateSystem,
-    MotionSample,
-    find_coordinate_system,
-)
+from sportsim.data.cutting.plays import JUMP_SHARE
+from sportsim.data.play import Id, runs
+from sportsim.data.readers.coordinates import CoordinateSystem
+from sportsim.data.readers.directions import with_fixed_ends
+from sportsim.data.readers.evidence import PACE_SECONDS, SAMPLED_FRAMES, MotionSample
 from sportsim.data.readers.lineups import assign_slots
-from sportsim.data.readers.options import ImportOptions
 from sportsim.data.recording import NOBODY, Player, Recording
 from sportsim.errors import SportsimError
-from sportsim.sports import BASKETBALL, SOCCER, Sport, get_sport
+from sportsim.sports import Sport
+from sportsim.sports.units import METRES
+
+_UNDERGROUND = -1.0  # m: no error of tracking puts a ball this low
+_MOST_PLAYERS = 64  # of a team in one frame, that are sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,32 +49,37 @@ class Tracks:
         return replace(self, frame=self.frame[kept], player=self.player[kept], points=self.points[kept])
 
 
-def to_recordings(clips: list[Tracks], options: ImportOptions, check_pace: bool = True) -> list[Recording]:
-    """Recognise the sport, units and origin that the clips of one file share, and convert them."""
-    counts = np.concatenate([clip.head_counts().max(-1) for clip in clips])
-    if not counts.any():
-        raise SportsimError("has no positions of players")
-    most = np.quantile(counts[counts > 0], 0.75, method="nearest")
-    sport = get_sport(options.sport or (BASKETBALL if most <= BASKETBALL.team_size else SOCCER))
-    motion = MotionSample(
-        _sample(np.concatenate([clip.points for clip in clips])),
-        _sample(np.concatenate([clip.velocities() for clip in clips])) if check_pace else np.zeros((0, 2)),
+def sample_motion(clips: list[Tracks]) -> MotionSample:
+    """Evenly spaced frames of the clips of one file."""
+    stride = sum(len(clip.time) for clip in clips) // SAMPLED_FRAMES + 1
+    chosen = clips[:: len(clips) // SAMPLED_FRAMES + 1]
+    parts = []
+    for clip in chosen:
+        seen = clip.only(clip.frame % stride == 0)
+        group = 2 * (seen.frame // stride) + seen.sides[seen.player]
+        order = np.argsort(group, kind="stable")
+        rank = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+        teams = np.full((2 * len(clip.ball[::stride]), _MOST_PLAYERS, 2), np.nan, np.float32)
+        teams[group[order], rank % _MOST_PLAYERS] = seen.points[order]
+        parts.append(teams)
+    teams = np.concatenate(parts)
+    teams = teams[:, : max(np.isfinite(teams[..., 0]).sum(1).max(), 1)]
+    ball = np.concatenate([clip.ball[::stride, None, :2] for clip in chosen])
+    return MotionSample.of(
+        np.concatenate([ball, teams.reshape(len(ball), -1, 2)], axis=1),
+        np.concatenate([clip.velocities() for clip in chosen]),
         seconds=sum(len(clip.time) / clip.hz for clip in clips),
         hz=clips[0].hz,
     )
-    system = find_coordinate_system(motion, sport, options)
-    return [_to_recording(clip, sport, system) for clip in clips]
 
 
-def _sample(rows: np.ndarray) -> np.ndarray:
-    return rows[:: len(rows) // 200_000 + 1]
-
-
-def _to_recording(tracks: Tracks, sport: Sport, system: CoordinateSystem) -> Recording:
-    tracks = _on_the_field(replace(tracks, points=system(tracks.points)), sport)
+def to_recording(tracks: Tracks, system: CoordinateSystem, read_as: str) -> Recording:
+    """The tracks on the sport's field, with each player in a slot of the array."""
+    sport = system.sport
+    tracks = _on_the_field(replace(tracks, points=system.convert(tracks.points)), sport)
     frames, size = len(tracks.time), sport.team_size
     positions = np.full((frames, 1 + 2 * size, 2), np.nan, np.float32)
-    positions[:, 0] = system(tracks.ball[:, :2])
+    positions[:, 0] = system.convert(tracks.ball[:, :2])
     ids = np.full(positions.shape[:2], -1, object)
     known_as = np.array([*tracks.roster, NOBODY], object)
     for side, first in enumerate([1, 1 + size]):
@@ -82,8 +88,10 @@ def _to_recording(tracks: Tracks, sport: Sport, system: CoordinateSystem) -> Rec
         positions[team.frame, first + places] = team.points
         ids[:, first : first + size] = known_as[holders]
     positions[~np.isfinite(positions).all(-1)] = np.nan
-    height = tracks.ball[:, 2] * system.height_scale
-    return Recording(
+    height = tracks.ball[:, 2] * system.unit_length
+    untracked = _untracked_ball(positions[:, 0], height, tracks.hz, sport)
+    positions[untracked, 0] = height[untracked] = np.nan
+    recording = Recording(
         sport,
         tracks.hz,
         time=tracks.time,
@@ -92,12 +100,27 @@ def _to_recording(tracks: Tracks, sport: Sport, system: CoordinateSystem) -> Rec
         ball_height=height if np.isfinite(height).any() else None,
         roster=tracks.roster,
         absences=True,
+        read_as=read_as,
         **tracks.labels,
     )
+    return with_fixed_ends(recording)
+
+
+def _untracked_ball(ball: np.ndarray, height: np.ndarray, hz: float, sport: Sport) -> np.ndarray:
+    """(N,) where the ball's position is only a placeholder: underground, or frozen until it jumps."""
+    untracked = height * METRES[sport.unit] < _UNDERGROUND
+    steps = np.abs(np.diff(ball, axis=0)).max(-1)
+    jumps = np.pad(steps > JUMP_SHARE * sport.ball_scale / hz, 1)
+    for start, stop in runs(steps == 0):
+        if stop - start >= hz / 2 and jumps[stop + 1 if stop < len(steps) else start]:
+            untracked[start : stop + 1] = True
+    return untracked
 
 
 def _on_the_field(tracks: Tracks, sport: Sport) -> Tracks:
     """Where a team has too many players, leave out those beyond the lines; if that is not enough, everyone."""
+    if tracks.head_counts().max() <= sport.team_size:
+        return tracks
     side = tracks.sides[tracks.player]
     outside = ((tracks.points < 0) | (tracks.points > sport.size)).any(-1)
     tracks = tracks.only(~(outside & (tracks.head_counts() > sport.team_size)[tracks.frame, side]))

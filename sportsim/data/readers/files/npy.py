@@ -25,7 +25,7 @@ def read_npy(data: bytes) -> np.ndarray:
 def read_npz(data: bytes) -> np.ndarray:
     """The array named `data`, or the only one."""
     with damage():
-        found = {name.stem: content for name, content in zip_members(io.BytesIO(data))}
+        found = {name.stem: content for name, content in zip_members(io.BytesIO(data), lambda name: True)}
     if "data" not in found and len(found) != 1:
         raise SportsimError(f"has no array named 'data'; it has {', '.join(list(found)[:10]) or 'none'}")
     return read_npy(found["data"] if "data" in found else found.popitem()[1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from sportsim.data.cutting.control import control_evidence
 from sportsim.data.play import Play
-from sportsim.data.readers.coordinates import check_feet
+from sportsim.data.readers.checks import check_feet
 from sportsim.data.readers.limits import MAX_FRAMES, check_limit
 from sportsim.data.recording import Recording, Team
 from sportsim.errors import SportsimError

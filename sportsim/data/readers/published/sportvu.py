@@ -6,7 +6,8 @@ from itertools import chain
 import msgspec
 import numpy as np
 
-from sportsim.data.readers.coordinates import check_feet
+from sportsim.data.readers.checks import check_feet
+from sportsim.data.readers.coordinates import CoordinateSystem
 from sportsim.data.readers.limits import MAX_FRAMES, MAX_VALUES, check_limit
 from sportsim.data.recording import Player, Recording, Team
 from sportsim.errors import SportsimError
@@ -91,6 +92,7 @@ def read_sportvu(data: bytes) -> Recording | None:
         ball_height=coordinates[:, 0, 2].copy(),
         game_id=str(game.gameid),
         date=game.gamedate,
+        read_as=f"SportVU: {CoordinateSystem(BASKETBALL, 'ft', 'corner')}, at {HZ:g} Hz",
         teams=(home, visitor),
         roster={number: _describe(player) for number, player in listed.items()},
     )

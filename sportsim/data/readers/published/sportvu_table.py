@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from sportsim.data.readers.coordinates import MotionSample, find_coordinate_system
+from sportsim.data.readers.coordinates import CoordinateSystem
+from sportsim.data.readers.evidence import MotionSample
+from sportsim.data.readers.identification import identify
 from sportsim.data.readers.limits import MAX_FRAMES, check_limit
 from sportsim.data.readers.options import ImportOptions
 from sportsim.data.readers.published.sportvu import HZ, arrange_frames
@@ -69,22 +71,23 @@ def _game(rows: dict[str, np.ndarray], options: ImportOptions, game: str | None)
     heads = np.stack([period[new], time, clock[new], shot_clock[new], np.bincount(moment)[new]], -1)
     agents = np.stack([rows[role][order] for role in ("team", "player", "x", "y", "z")], -1)
     frames, ids, coordinates = arrange_frames(heads, agents, (teams[0], teams[1]))
-    players = agents[agents[:, 0] != -1, 2:4]
-    steps = np.diff(coordinates[::5, 1:, :2], axis=0).reshape(-1, 2) * HZ / 5
-    motion = MotionSample(players, steps[np.isfinite(steps).all(-1)], len(frames) / HZ, HZ)
-    place = find_coordinate_system(motion, BASKETBALL, options)
+    velocities = np.diff(coordinates[::5, 1:, :2], axis=0) * HZ / 5
+    sample = MotionSample.of(coordinates[..., :2], velocities, len(frames) / HZ, HZ)
+    usual = CoordinateSystem(BASKETBALL, "ft", "corner")
+    system = identify(sample, options, usual, rate_advice="a SportVU table has 25 frames a second")
     return Recording(
         BASKETBALL,
         HZ,
         "sportvu",
         time=time,
-        positions=place(coordinates[..., :2]),
+        positions=system.convert(coordinates[..., :2]),
         ids=ids,
         period=frames[:, 0].astype(int),
         clock=frames[:, 2],
         shot_clock=frames[:, 3],
-        ball_height=coordinates[:, 0, 2] * place.height_scale,
+        ball_height=coordinates[:, 0, 2] * system.unit_length,
         game_id=game,
+        read_as=f"{system}, at {HZ:g} Hz",
         teams=(Team(teams[0], str(teams[0])), Team(teams[1], str(teams[1]))),
     )
 

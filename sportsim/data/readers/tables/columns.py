@@ -1,6 +1,7 @@
 """Finding the role of each column of a table, from its name."""
 
 import re
+import shlex
 from collections.abc import Mapping
 
 from sportsim.errors import SportsimError
@@ -13,8 +14,9 @@ ROLES = {
     "game": "gameid matchid game match",
     "play": "play playid sequence sequenceid clip clipid",
     "period": "period periodid quarter half",
-    "team": "teamid team teamname side club",
-    "player": "playerid player agentid agent objectid trackid id jersey jerseynumber shirtnumber playername name",
+    "team": "teamid team teamname side club teamabbr homeaway groupname",
+    "player": "playerid player agentid agent objectid trackid id jersey jerseynumber shirtnumber playername name"
+    " personid trackableobject",
     "x": "x xloc locx posx xpos positionx xposition xcoord",
     "y": "y yloc locy posy ypos positiony yposition ycoord",
     "z": "z zloc locz posz zpos positionz zposition zcoord radius",
@@ -30,8 +32,9 @@ ROLES = {
     "clock": "gameclock clock",
     "shot_clock": "shotclock",
 }
+WIDE_PAIRS = 4  # of x and y columns, from which a table is wide
 _UNIT = re.compile(r"\s*[(\[][^)\]]{1,12}[)\]]$")
-_AXIS = re.compile(r"(?:(.+?)[ _.-]|(.+\d))([xy])|([xy])[ _.-](.+)", re.IGNORECASE)
+_AXIS = re.compile(r"(?:(.+?)[ _.-]|(.+\d))([xy])|([xy])(?:[ _.-]|(?=\d))(.+)", re.IGNORECASE)
 _MEMBER = re.compile(r"(.+)[ _.-]([^ _.-]+)|(\D+)(\d+)")
 
 
@@ -60,27 +63,43 @@ def find_roles(names: list[str], stated: Mapping[str, str] | None) -> dict[str, 
         )
         found = next(filter(None, free), [])
         if len(found) > 1:
-            raise SportsimError(f"has both {found[0]!r} and {found[1]!r}; choose with --column {role}=NAME")
+            choices = " or ".join(column_option(role, name) for name in found)
+            raise SportsimError(f"has both {found[0]!r} and {found[1]!r}; choose with {choices}")
         roles |= {role: found[0]} if found else {}
     return roles
 
 
-def wide_players(names: list[str], roles: dict[str, str]) -> dict[tuple[str, str], tuple[str, str]]:
-    """The x and y columns of each (team, player), from names such as `home_7_x` or `x_home_7`."""
+def position_columns(names: list[str], roles: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """The x and y columns of each object of a wide table, from names such as `home_7_x` or `x_home_7`."""
     axes: dict[str, dict[str, str]] = {}
-    for name in names:
-        if name not in roles.values() and (found := _AXIS.fullmatch(_UNIT.sub("", name.strip()))):
+    for name in spare_columns(names, roles):
+        if found := _AXIS.fullmatch(_UNIT.sub("", name.strip())):
             who, axis = found[1] or found[2] or found[5], found[3] or found[4]
             axes.setdefault(who.casefold(), {})[axis.lower()] = name
-    return {
-        (member[1] or member[3], member[2] or member[4]): (pair["x"], pair["y"])
-        for who, pair in axes.items()
-        if len(pair) == 2 and (member := _MEMBER.fullmatch(who))
-    }
+    return {who: (pair["x"], pair["y"]) for who, pair in axes.items() if len(pair) == 2}
 
 
-def missing(what: str, role: str, names: list[str]) -> SportsimError:
-    return SportsimError(f"has no column for {what}; name it with --column {role}=NAME; {listing(names)}")
+def split_member(who: str) -> tuple[str, str] | None:
+    """The team and the player in `home_7` or `home7`."""
+    member = _MEMBER.fullmatch(who)
+    return (member[1] or member[3], member[2] or member[4]) if member else None
+
+
+def spare_columns(names: list[str], roles: dict[str, str]) -> list[str]:
+    return [name for name in names if name not in roles.values() and not name.startswith("__index")]
+
+
+def column_option(role: str, name: str) -> str:
+    return f"--column {shlex.quote(f'{role}={name}')}"
+
+
+def missing(what: str, role: str, names: list[str], roles: dict[str, str]) -> SportsimError:
+    """The error for a role that no column has. It offers `--column` only if some column could have it."""
+    pairs = position_columns(names, roles).values()
+    spare = set(spare_columns(names, roles)).difference(*pairs if len(pairs) >= WIDE_PAIRS else [])
+    possible = any("ball" in name.lower() or "ball" not in role for name in spare)
+    advice = f"if it has another name, pass --column {role}=NAME" if possible else "add one"
+    return SportsimError(f"has no column for {what}; {advice}; {listing(names)}")
 
 
 def listing(names: list[str], most: int = 40) -> str:

@@ -39,6 +39,12 @@ def read_delimited(data: bytes) -> InputTable:
         raise SportsimError("is of no known format: it is not a table with a row of column names")
     names = [name.strip() for name in rows[at]]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        named = [i for i, row in enumerate(rows[:6]) if _is_header(row, width)]
+        if named and (depth := sum(len(row) == len(names) for row in rows[: named[-1]])):
+            raise SportsimError(
+                f"has a header of {depth + 1} rows; flatten it to one, with names such as home_7_x, or pass"
+                f" pandas.read_csv(FILE, header={list(range(depth + 1))}, index_col=0) to sportsim.import_files"
+            )
         raise SportsimError(f"has two columns named {twice[0]!r}")
     keys = [str(i) for i in range(len(names))]
     with arrow_errors("is not a whole table"):

@@ -16,8 +16,11 @@ from sportsim.sports import get_sport
 
 VERSION_COLUMN, VERSION = "sportsim_table", 1
 _NEEDED = ("play", "frame", "agent", "x", "y", "sport", "hz")
-_FIXED = {name: f"--{name}" for name in ("hz", "units", "origin", "field", "game")}
-_FIXED |= {"flip_y": "--flip-y", "columns": "--column"}
+_STATED = ("hz", "units", "origin", "field", "long_axis", "flip_y", "time_direction", "ball", "game")
+_FIXED = {name: f"--{name.replace('_', '-')}" for name in _STATED} | {
+    "columns": "--column",
+    "teams": "--team",
+}
 _TEXTS = ("game_id", "date", "source", "team_id", "team_name", "player_id", "player_name", "jersey")
 
 

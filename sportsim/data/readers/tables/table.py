@@ -31,6 +31,9 @@ class Categorical:
         """(R,) what `meaning` makes of each value in lower case."""
         return np.array([*(meaning(value.casefold()) for value in self.values), blank])[self.codes]
 
+    def only(self, rows: np.ndarray) -> Categorical:
+        return Categorical(self.codes[rows], self.values)
+
     def at(self, row: int) -> str:
         return self.values[self.codes[row]] if self.codes[row] >= 0 else ""
 
@@ -53,6 +56,10 @@ class InputTable:
     def of(cls, frame: Any) -> InputTable:
         """From a DataFrame of pandas or polars, or anything else that Arrow takes."""
         if hasattr(frame, "reset_index"):
+            if frame.columns.nlevels > 1:
+                frame = frame.set_axis(["_".join(filter(None, map(str, name))) for name in frame], axis=1)
+            if frame.index.name is not None and frame.index.name not in frame:
+                frame = frame.reset_index()
             # Arrow refuses pandas' columns of mixed objects, such as ids with "ball" among them.
             frame = frame.astype({name: "string" for name, kind in frame.dtypes.items() if kind == "object"})
         with arrow_errors("is not a table"):

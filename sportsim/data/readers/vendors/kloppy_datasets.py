@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from sportsim.data.play import Id
+from sportsim.data.readers.coordinates import CoordinateSystem
+from sportsim.data.readers.evidence import extent_of, fits_field
 from sportsim.data.readers.limits import MAX_FRAMES, check_limit
 from sportsim.data.readers.options import ImportOptions
 from sportsim.data.readers.timing import timeline
-from sportsim.data.readers.tracks import Tracks, to_recordings
+from sportsim.data.readers.tracks import Tracks, to_recording
 from sportsim.data.recording import Player, Recording, Team
 from sportsim.errors import SportsimError
 from sportsim.sports import SOCCER
-from sportsim.sports.units import METRES
 
 HALF, EXTRA_HALF = 45 * 60, 15 * 60  # seconds
 _NOWHERE = (np.nan,) * 3
@@ -29,8 +30,6 @@ def read_dataset(dataset: Any, options: ImportOptions) -> Recording | None:
         raise SportsimError(f"is kloppy's {type(dataset).__name__}, not a TrackingDataset")
     metadata = dataset.metadata
     check_limit(len(dataset.frames), MAX_FRAMES, "frames")
-    if metadata.orientation is not None and metadata.orientation.value.endswith("-team"):
-        raise SportsimError("turns round whenever the ball changes hands; give it before that transform")
     by_time = {(f.period.id, f.timestamp.total_seconds()): f for f in dataset.frames if f.period is not None}
     if not by_time:
         return None
@@ -45,7 +44,15 @@ def read_dataset(dataset: Any, options: ImportOptions) -> Recording | None:
     players, frame, player, points = _detections(frames, sides)
     ball = np.array([_xyz(f.ball_coordinates) for f in frames], float)
     ball[:, :2], points = _on_pitch(ball[:, :2], metadata), _on_pitch(points, metadata)
-    ball[:, 2] *= {**METRES, "y": METRES["yd"]}.get(metadata.pitch_dimensions.unit.value, 1.0)
+    ball[:, 2] *= 2.44 / (
+        metadata.pitch_dimensions.goal_height or 2.44
+    )  # kloppy scales heights by the crossbar's
+    extra_time = period[frame] > 2
+    if str(metadata.provider) == "pff" and extra_time.any() and np.median(points[extra_time, 0]) < 0:
+        # To turn extra time round, kloppy negates coordinates even when their origin is a corner.
+        shift = 1 - 2 * _on_pitch(np.zeros((1, 2)), metadata)
+        points[extra_time] += shift
+        ball[period > 2, :2] += shift
     states = [f.ball_state and f.ball_state.value for f in frames]
     owners = np.array(
         [-1 if f.ball_owning_team is None else sides[f.ball_owning_team.team_id] for f in frames]
@@ -64,8 +71,10 @@ def read_dataset(dataset: Any, options: ImportOptions) -> Recording | None:
     roster: dict[Id, Player] = {str(p.player_id): _describe(p) for p in players}
     side = np.array([sides[p.team.team_id] for p in players], int)
     tracks = Tracks(hz, time, ball, frame, player, points, roster, side, labels)
-    known = ImportOptions(sport=SOCCER.name, units="fraction", origin="corner", flip_y=options.flip_y)
-    return to_recordings([tracks], known, check_pace=False)[0]
+    system = CoordinateSystem(SOCCER, "fraction", "corner", flip_y=options.flip_y)
+    if not len(points) or not fits_field(system.convert(extent_of(points)), SOCCER):
+        raise SportsimError("has players who are not spread over the pitch that its metadata describes")
+    return to_recording(tracks, system, f"{labels['source']}: soccer in kloppy's coordinates, at {hz:.4g} Hz")
 
 
 def _xyz(point: Any) -> tuple[float | None, ...]:
@@ -95,9 +104,24 @@ def _on_pitch(points: np.ndarray, metadata: Any) -> np.ndarray:
     if None in (x.min, x.max, y.min, y.max):
         raise SportsimError("does not say how large its pitch is; load it with kloppy's default coordinates")
     shares = (points - [x.min, y.min]) / [x.max - x.min, y.max - y.min]
+    if metadata.pitch_dimensions.standardized:
+        shares = _unwarped(shares, metadata.pitch_dimensions)
     if metadata.coordinate_system.vertical_orientation.value == "bottom-to-top":
         shares[:, 1] = 1 - shares[:, 1]
     return shares
+
+
+def _unwarped(shares: np.ndarray, pitch: Any) -> np.ndarray:
+    """Opta and others stretch each zone of the pitch by its own amount.
+
+    kloppy undoes that a point at a time, which is slow, so it converts a fine grid and the rest is interpolated.
+    """
+    from kloppy.domain import Point
+
+    grid, size = np.linspace(-0.25, 1.25, 3001), (pitch.pitch_length or 105, pitch.pitch_width or 68)
+    points = (Point(pitch.x_dim.from_base(share), pitch.y_dim.from_base(share)) for share in grid)
+    true = np.array([_xyz(pitch.to_metric_base(point, *size))[:2] for point in points]) / size
+    return np.stack([np.interp(shares[:, axis], grid, true[:, axis]) for axis in (0, 1)], -1)
 
 
 def _describe(player: Any) -> Player:

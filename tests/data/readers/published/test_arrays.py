@@ -100,3 +100,13 @@ SCENES = np.stack([play(seed)[::5][start : start + 30] for seed in (0, 1) for st
 def test_a_bad_array_is_refused_with_its_cause(content, cause):
     with pytest.raises(SportsimError, match=cause):
         plays_of(content, "data")
+
+
+@pytest.mark.parametrize(("format", "step"), [("led", 5), ("stats", 4)])
+def test_a_long_clip_with_two_possessions_is_cut(format, step):
+    there, back = play(0)[::step], swapped(turned(play(1)))[::step]
+    clip = np.concatenate([there, back])[None]
+    array = np.roll(clip, -1, axis=2) if format == "led" else clip.reshape(1, -1, 22)
+    first, second = plays_of(npy(array), "uncut.npy", format=format)
+    np.testing.assert_allclose(first.positions, there, atol=1e-3)
+    np.testing.assert_allclose(second.positions, play(1)[::step], atol=1e-3)

@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fake_logs import SQUADS, long_table, play, plays_of
+from fake_logs import FIVES, long_table, play, plays_of
 
 import sportsim
 from sportsim import SportsimError, import_files, load_replays
-
-FIVES = SQUADS[:5] + SQUADS[11:16]
 
 
 def table(seed=0, step=1):

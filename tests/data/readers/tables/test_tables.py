@@ -146,7 +146,7 @@ def test_basketball_is_known_by_its_five_a_side():
         (LONG.drop(columns="time"), {"hz": 2}, "rate .--hz. is probably wrong"),
         (LONG, {"units": "cm"}, "does not fit a soccer field with --units cm; try --units m --origin corner"),
         (LONG, {"origin": "centre"}, "try --units m --origin corner"),
-        (LONG.assign(x=LONG.y, y=LONG.x), {"units": "m"}, "does not fit"),
+        (LONG.assign(x=LONG.y, y=LONG.x), {"units": "m", "long_axis": "x"}, "does not fit"),
         (LONG, {"sport": "basketball", "field": (105, 68)}, "11 players of one team"),
         (pd.concat([LONG, LONG.assign(x=LONG.x + 1)]), {}, "two places in one frame"),
         (LONG[LONG.team != "away"], {}, "needs two teams"),

@@ -1,8 +1,10 @@
+import json
+import re
 import shutil
 
 import numpy as np
 import pytest
-from fake_logs import TURNOVER, match, metrica_csv
+from fake_logs import TURNOVER, goal, match, metrica_csv
 
 from sportsim import SportsimError, import_files, load_replays
 from sportsim.data.importing.inputs import find_inputs
@@ -107,3 +109,72 @@ def test_second_spectrums_sample_is_read_but_has_a_frame_only_every_16_seconds(d
     ]
     with pytest.raises(SportsimError, match=r"a rate of 0\.0625 Hz"):
         import_files(files, tmp_path / "out")
+
+
+@pytest.mark.filterwarnings("ignore:The pitch dimensions")
+@pytest.mark.parametrize("coordinates", ["opta", "wyscout", "statsbomb", "tracab"])
+def test_zones_of_the_pitch_and_heights_come_back_within_a_centimetre(files, coordinates):
+    from kloppy.domain import Point3D
+
+    dataset = metrica.load_tracking_csv(*files, limit=20)
+    for frame in dataset:
+        frame.ball_coordinates = Point3D(frame.ball_coordinates.x, frame.ball_coordinates.y, 8.0)
+    expected = read_dataset(dataset, ImportOptions())
+    found = read_dataset(dataset.transform(to_coordinate_system=coordinates), ImportOptions())
+    np.testing.assert_allclose(found.positions, expected.positions, atol=0.01)
+    np.testing.assert_allclose(found.ball_height, 8, atol=0.01)
+
+
+def test_a_dataset_that_turns_with_possession_is_turned_back(files, tmp_path):
+    dataset = metrica.load_tracking_csv(*files)
+    for number, frame in enumerate(dataset):
+        frame.ball_owning_team = dataset.metadata.teams[number >= TURNOVER]
+    dataset.metadata.flags |= type(dataset.metadata.flags).BALL_OWNING_TEAM
+    import_files(dataset, tmp_path / "plain")
+    import_files(dataset.transform(to_orientation="BALL_OWNING_TEAM"), tmp_path / "turned")
+    for expected, found in zip(
+        load_replays(tmp_path / "plain"), load_replays(tmp_path / "turned"), strict=True
+    ):
+        np.testing.assert_allclose(found.positions, expected.positions, atol=1e-3)
+
+
+def test_kloppys_data_frame_is_refused_in_favour_of_its_dataset(files, tmp_path):
+    frame = metrica.load_tracking_csv(*files).to_df()
+    with pytest.raises(SportsimError, match="pass the dataset itself") as refusal:
+        import_files(frame.rename(columns=lambda name: re.sub("^(home|away)_", "70", name)), tmp_path / "out")
+    assert "--" not in str(refusal.value)
+
+
+def test_second_spectrums_underground_ball_is_a_drop_out(tmp_path):
+    def squad(points, side):
+        return [
+            {"playerId": f"{side}{n}", "number": n, "xyz": [*xy, 0], "speed": 0}
+            for n, xy in enumerate(points, 1)
+        ]
+
+    with (tmp_path / "game.jsonl").open("w") as file:
+        for n, (ball, *players) in enumerate((goal() - (52.5, 34)).tolist()):
+            frame = {"frameIdx": n, "period": 1, "gameClock": n / 10, "live": True, "lastTouch": "home"}
+            frame["ball"] = {"xyz": [*ball, -10 if 30 <= n < 60 else 0], "speed": 0}
+            frame |= {"homePlayers": squad(players[:11], "h"), "awayPlayers": squad(players[11:], "a")}
+            print(json.dumps(frame), file=file)
+    (tmp_path / "game.xml").write_text(
+        '<a><match iId="3" iFrameRateFps="10" fPitchXSizeMeters="105" fPitchYSizeMeters="68">'
+        '<period iId="1" iStartFrame="0" iEndFrame="100"/></match></a>'
+    )
+    summary = import_files(tmp_path / "game.jsonl", tmp_path / "out")
+    assert [len(play) for play in load_replays(tmp_path / "out")] == [30, 40]
+    assert summary.dropped_seconds == {"tracking lost": 3}
+
+
+def test_pffs_extra_time_is_on_the_pitch(data):
+    from kloppy import pff
+
+    names = ["pff_metadata_10517.json", "pff_rosters_10517.json", "pff_10517.jsonl"]
+    paths = [data / "soccer" / "vendors" / name for name in names]
+    native, default = (
+        read_dataset(pff.load_tracking(*paths, coordinates=system), ImportOptions())
+        for system in ("pff", None)
+    )
+    assert default.period.max() == 4
+    np.testing.assert_allclose(default.positions, native.positions, atol=1e-3)
