@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from sportsim.data.cutting.control import control_evidence
 from sportsim.data.cutting.dropouts import LONGEST_DROPOUT
 from sportsim.data.recording import Recording
 
 _CLEAR_LEAD = 0.02  # of the field's length, between the teams' centres
 _CLEAR_SECONDS = 3.0
 _CONTRARY_SHARE = 0.02  # of the clear seconds: this much at the wrong ends is no accident
+_ONE_WAY = 0.8  # the clear seconds of attacks that go one way, less the others, as a share of all
 
 
 def with_fixed_ends(recording: Recording) -> Recording:
@@ -36,9 +38,22 @@ def with_fixed_ends(recording: Recording) -> Recording:
     seconds = np.bincount(stretch, live) / recording.hz
     leads = np.bincount(stretch, live * lead) / recording.hz
     clear = seconds * ((seconds >= _CLEAR_SECONDS) & (np.abs(leads) > _CLEAR_LEAD * sport.length * seconds))
-    contrary = leads * np.bincount(period[breaks], leads)[period[breaks]] < 0
+
+    def against_period(leads: np.ndarray) -> np.ndarray:
+        return leads * np.bincount(period[breaks], leads)[period[breaks]] < 0
+
+    contrary = against_period(leads)
     if clear[contrary].sum() <= _CONTRARY_SHARE * clear.sum():
         return recording
+    # If every attack goes the same way, the team with the ball tells the ends more surely than the formation.
+    control = control_evidence(recording)
+    if recording.possession is not None:
+        control = np.where(recording.possession < 0, control, 1 - 2 * recording.possession)
+    offense = np.sign(np.bincount(stretch, live * control[frames]))
+    way = np.average(np.sign(leads) * offense, weights=clear)
+    if abs(way) > _ONE_WAY:
+        leads = np.where(offense, np.sign(way) * offense * np.abs(leads), leads)
+        contrary = against_period(leads)
     positions, turned = recording.positions.copy(), frames[contrary[stretch]]
     positions[turned] = sport.size - positions[turned]
     return replace(

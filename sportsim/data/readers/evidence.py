@@ -83,7 +83,7 @@ def misfit(teams: np.ndarray, extent: np.ndarray, seconds: float, sport: Sport) 
     """
     slack, centre = (1 + seconds / 20) ** -0.5, np.nanmean(teams[..., 1]) / sport.width - 0.5
     errors = [
-        _overshoot(extent, sport) / 0.04,
+        min(_overshoot(extent, sport) / 0.04, 2.4),  # substitutes may be tracked too
         centre / (0.03 + 0.12 * slack),
         max(0.95 - 0.3 * slack - np.ptp(extent[:, 1]) / sport.width, 0) / (0.05 + 0.08 * slack),
     ]

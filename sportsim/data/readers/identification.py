@@ -92,12 +92,14 @@ def _sports(sample: MotionSample, options: ImportOptions) -> list[Sport]:
     """The registered sports that have teams of this size. Some players may be off camera, or on the bench."""
     if options.sport:
         return [get_sport(options.sport)]
-    counts = np.isfinite(sample.teams[..., 0]).sum(-1).max(-1)
-    seen = int(np.quantile(counts, 0.75, method="nearest"))
+    counts = np.sort(np.isfinite(sample.teams[..., 0]).sum(-1))  # (S, 2) the smaller team first
+    fewer, seen = np.quantile(counts, 0.75, axis=0, method="nearest")
     sizes = {sport.team_size for sport in SPORTS.values()}
     size = min((size for size in sizes if size >= seen), default=max(sizes))
-    sports = [sport for sport in SPORTS.values() if sport.team_size == size]
-    if seen < 0.8 * size and not np.ptp(counts):  # a camera would show now more and now fewer
+    # Teams that are not both whole may be what a camera shows of larger ones.
+    sports = [s for s in SPORTS.values() if s.team_size == size or (s.team_size > size and fewer < size)]
+    sports.sort(key=lambda sport: sport.team_size)
+    if seen < 0.8 * size and not np.ptp(counts, axis=0).any():  # a camera would show now more and now fewer
         raise SportsimError(
             f"has {seen} players a side throughout, which no registered sport has; add its sport with"
             f" `register_sport` or, if it is part of a game of {sports[0].name}, pass --sport {sports[0].name}"
@@ -111,7 +113,7 @@ def _check_keepers(sample: MotionSample, system: CoordinateSystem) -> None:
     if len(places) == 2 and places[0][0] + places[1][0] > 0.5:
         raise SportsimError(
             f"has teams as large as {sport.name}'s, but no keepers near the goals, so it seems to be another sport;"
-            " add that with `register_sport`, or else name the sport with --sport"
+            " add that with `register_sport`, and name it as the `sport` of `import_files`"
         )
 
 

@@ -106,6 +106,14 @@ def test_a_missing_or_damaged_game_is_named_and_asked_for_again_next_time(host):
     assert len(fetch("sportvu", games=3).stored) == 3
 
 
+def test_a_download_past_the_limit_is_refused_and_leaves_no_file(host, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "MAX_BYTES", 100_000)
+    host.files[SPORTVU.urls(SPORTVU.games[0])[0]] = bytes(100_001)
+    with pytest.raises(SportsimError, match="larger than the limit of 100,000 bytes"):
+        fetch("sportvu")
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
 def test_two_sets_come_from_one_download_of_their_repository(host):
     with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
         for seed, name in enumerate(["nba/score/test", "nba/rebound/train", "eth/train"]):

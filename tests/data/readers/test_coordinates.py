@@ -92,6 +92,18 @@ def test_a_team_size_that_no_sport_has_is_refused():
         plays_of(long_table(goal()[:, [0, *range(5, 12), *range(16, 23)]], 10, SQUADS[4:11] + SQUADS[15:]))
 
 
+def test_a_few_soccer_players_in_percent_are_not_basketball():
+    seen = [0, *range(7, 12), *range(13, 17)]
+    table = long_table(goal()[:, seen] / (1.05, 0.68), 10, [SQUADS[k - 1] for k in seen[1:]])
+    with pytest.raises(SportsimError, match="--sport soccer --units percent --origin corner"):
+        plays_of(table)
+
+
+def test_basketball_with_a_player_missing_is_still_basketball():
+    (found,) = plays_of(long_table(play()[:, :-1], 25, FIVES[:-1]))
+    np.testing.assert_allclose(found.positions[:, :-1], play()[:, :-1], atol=1e-3)
+
+
 def test_two_registered_sports_that_both_fit_are_both_named(monkeypatch):
     monkeypatch.setitem(SPORTS, "twin", replace(BASKETBALL, name="twin"))
     with pytest.raises(SportsimError, match=r"--sport basketball .* or --sport twin "):
