@@ -32,7 +32,8 @@ cards: $(READY)
 plays: $(READY)
 	$(BIN)/sportsim zoo plays --out replays/demo-basketball --overwrite
 	$(BIN)/sportsim zoo plays --policy soccer/playmaker --count 12 --out replays/demo-soccer --overwrite
-	$(BIN)/sportsim render playmaker --replays demo-basketball --out docs/play.gif --width 720 --overwrite
+	rm -f docs/play.gif
+	$(BIN)/sportsim render playmaker --replays demo-basketball --out docs/play.gif --width 720
 
 $(READY): .venv/pyvenv.cfg pyproject.toml constraints.txt | $(UV)
 	$(INSTALL) ".[dev]"

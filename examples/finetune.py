@@ -8,6 +8,7 @@ model = sportsim.finetune(
     "basketball-attacker",
     "playmaker",
     "open-man",
+    replays="demo-basketball",  # a few synthetic plays; name a store of real ones for a real run
     steps=STEPS,
     warm_up=0,
     num_envs=16,

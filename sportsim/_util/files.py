@@ -1,14 +1,18 @@
-"""Writing results so that a failure or a kill loses nothing."""
+"""Paths, and the hidden workspace in which a file or a folder of results is drafted."""
 
 import os
-import re
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path, PurePath
 
+import filelock
+
 from sportsim.errors import SportsimError
+
+WORKSPACES = ".sportsim-files"  # inside the folder that is written to, with a subfolder for each output
+_TRIES = 10  # to make a workspace, which a writer that is just finishing may remove again
 
 
 def expanded(path: str | PurePath) -> Path:
@@ -16,75 +20,90 @@ def expanded(path: str | PurePath) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def check_free(path: Path, overwrite: bool, marker: str | None = None) -> None:
-    """Refuse a `path` that holds something, unless asked to overwrite it.
+@contextmanager
+def locked(workspace: Path, busy: str) -> Iterator[None]:
+    """Make `workspace` and keep other writers out of it, or raise `busy`. Folders left empty are removed."""
+    missing = takewhile(lambda folder: not os.path.lexists(folder), workspace.parents[1:])
+    made = [workspace, workspace.parent, *missing]
+    lock = filelock.FileLock(workspace / "lock", blocking=False)
+    try:
+        _acquire(lock, workspace, busy)
+        try:
+            yield
+        finally:
+            _release(lock)
+    finally:
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
 
-    A folder is only ever replaced when it holds the file `marker`, which shows that we wrote it.
-    """
-    path = expanded(path)
-    if not path.exists() or (marker and path.is_dir() and not any(path.iterdir())):
-        return
-    if path.is_dir() and not (marker and (path / marker).is_file()):
-        raise SportsimError(f"{path} is a folder that holds other things; choose another path")
-    if not overwrite:
-        raise SportsimError(f"{path} already exists; choose another path, or overwrite it (--overwrite)")
+
+def _acquire(lock: filelock.BaseFileLock, workspace: Path, busy: str) -> None:
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            workspace.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+            return
+        except filelock.Timeout as error:
+            raise SportsimError(busy) from error
+        except OSError as error:
+            if not tries_left:
+                raise SportsimError(f"cannot write in {workspace.parents[1]}: {error.strerror}") from error
+
+
+def _release(lock: filelock.BaseFileLock) -> None:
+    """POSIX can safely delete a lock's file only while holding it, and Windows only when nobody has it open."""
+    try:
+        Path(lock.lock_file).unlink()
+    except OSError:
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+    else:
+        lock.release()
+
+
+def flush(file: Path) -> None:
+    with file.open("r+b") as opened:
+        os.fsync(opened.fileno())
+
+
+def move_over(draft: Path, path: Path) -> None:
+    """Put `draft` at `path` in one step, with the mode that the user gave the file there."""
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)
 
 
 @contextmanager
-def replacing(path: Path, overwrite: bool, marker: str | None = None, stale: str = "") -> Iterator[Path]:
-    """Give a draft path to write, and move it to `path` when the block succeeds.
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a draft that replaces `path` when the block succeeds, whoever wrote the file there.
 
-    The draft is a file of the same name or, with a `marker` (see `check_free`), an empty folder. What the
-    old folder holds and the draft does not replace is kept, but for files of ours: those whose path within it
-    matches the regular expression `stale`.
+    This is for files whose owner the caller knows, such as the cache's. Results go through `outputs`.
     """
-    check_free(path, overwrite, marker)
-    path = expanded(path).resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
-    draft, old = scratch / path.name, scratch / f"{path.name}.old"
-    try:
-        if marker:
-            draft.mkdir()
+    path = path.resolve()
+    with _lone_draft(path) as draft:
         yield draft
-        check_free(path, overwrite, marker)
-        if marker and path.exists():
-            _others(path, draft, stale)  # to refuse a clash while nothing has moved
-            path.rename(old)
-        draft.replace(path)
-    finally:
-        salvage(old, path, stale)
-        shutil.rmtree(scratch)
+        flush(draft)
+        move_over(draft, path)
 
 
-def salvage(old: Path, path: Path, stale: str) -> None:
-    """Put a folder that was set aside back or, if a new one has its place, move what must be kept into that."""
-    if old.exists() and not path.exists():
-        old.rename(path)
-    for name in _others(old, path, stale) if old.exists() else []:
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (old / name).rename(path / name)
+def delete_file(path: Path) -> None:
+    """Delete a file that `replacing` wrote, and any draft of it that a kill left."""
+    with _lone_draft(path):
+        path.unlink(missing_ok=True)
 
 
-def _others(old: Path, new: Path, stale: str, within: Path = Path()) -> list[Path]:
-    """The files and whole folders of `old` that `new` must take over, as paths within them."""
-
-    def is_stale(entry: Path) -> bool:
-        return bool(re.fullmatch(stale, entry.relative_to(old).as_posix()))
-
-    found = []
-    for entry in (old / within).iterdir():
-        name, is_folder = entry.relative_to(old), entry.is_dir() and not entry.is_symlink()
-        if (new / name).exists() and is_folder != (new / name).is_dir():
-            raise SportsimError(f"{entry} would be lost; move it, or choose another path")
-        if is_folder and ((new / name).exists() or any(map(is_stale, entry.rglob("*")))):
-            found += _others(old, new, stale, name)
-        elif not (new / name).exists() and not is_stale(entry):
-            found.append(name)
-    return found
+@contextmanager
+def _lone_draft(path: Path) -> Iterator[Path]:
+    workspace = path.parent / WORKSPACES / path.name
+    with locked(workspace, f"another process is writing {path}; wait for it to finish"):
+        try:
+            yield workspace / "draft"
+        finally:
+            (workspace / "draft").unlink(missing_ok=True)
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file that is ours to replace, whole or not at all."""
-    with replacing(path, overwrite=True) as draft:
+    with replacing(path) as draft:
         draft.write_bytes(content)

@@ -23,12 +23,12 @@ def demo(
     from sportsim.data.replays import load_replays
     from sportsim.evaluation.run import evaluate
     from sportsim.models.loading import load_policy, zoo_names
-    from sportsim.render.export import save_video
+    from sportsim.render.export import check_target, save_video
 
     # The demo may well be run twice, so an earlier video is kept and this one takes the next name.
     names = (out / (f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in count(1))
     video = next(name for name in names if overwrite or not name.exists())
-    out.mkdir(parents=True, exist_ok=True)
+    check_target(video, overwrite)
     replays = load_replays("demo-basketball")
     zoo = map(
         load_policy, (name for name in zoo_names() if name.startswith("basketball/") and "linear" not in name)

@@ -51,12 +51,12 @@ def evaluate(
     overwrite: Overwrite = False,
 ) -> None:
     """Score policies beside the baselines, on plays that they were not trained on."""
-    from sportsim._util.files import check_free
+    from sportsim._util.outputs import check_folder
     from sportsim.evaluation import run
     from sportsim.evaluation.report import write as report
 
-    if out:
-        check_free(out, overwrite, report.MARKER)
+    if out and leads():
+        check_folder(out, overwrite, report.REPORT_FOLDER)
     with progress_bar() as show:
         evaluation = run.evaluate(
             policies,

@@ -14,7 +14,10 @@ def finetune(
     ],
     policy: Annotated[str, typer.Option(help="The zoo name or folder to start from.")],
     out: Annotated[Path, typer.Option(help="The run's folder. Run the same command again to resume.")],
-    replays: Annotated[str | None, typer.Option(help="A store. Default: the scenario's.")] = None,
+    replays: Annotated[
+        str | None,
+        typer.Option(help="A store, or demo-basketball. Needed unless the scenario's file names one."),
+    ] = None,
     steps: Annotated[int | None, typer.Option(min=0, help="Steps of one agent. Default: 100,000.")] = None,
     anchor: Annotated[
         float | None, typer.Option(min=0, help="How hard it is held to the imitation policy; 0 frees it.")

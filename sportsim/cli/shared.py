@@ -16,7 +16,12 @@ from sportsim.errors import SportsimError
 ReplaysOption = Annotated[
     str, typer.Option("--replays", help="A store, a set from `fetch`, demo-basketball or demo-soccer.")
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output at --out.")]
+Overwrite = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite", help="Replace sportsim's earlier output at --out, unless you have edited it."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0)]
 Device = Annotated[

@@ -10,7 +10,6 @@ from sportsim.cli.shared import Device, Overwrite, ReplaysOption, progress_bar
 if TYPE_CHECKING:
     from sportsim.data.replays import Replays
     from sportsim.training.imitation.trainer import Update
-    from sportsim.training.recipe import Recipe
 
 
 def train(
@@ -24,20 +23,24 @@ def train(
 ) -> None:
     """Train a policy to imitate the training split of some replays."""
     from sportsim.data.replays import load_replays
-    from sportsim.training.recipe import load_recipe
 
-    store = load_replays(replays)
-    budgeted = load_recipe(recipe, store.sport.name).with_budget(steps, minutes)
-    run_recipe(budgeted, store, out, overwrite, device)
+    run_recipe(recipe, load_replays(replays), out, steps, minutes, overwrite, device)
     print(f"Score it with: sportsim evaluate {out} --replays {replays}")
 
 
 def run_recipe(
-    recipe: Recipe, replays: Replays, out: Path, overwrite: bool = False, device: str = "auto"
+    recipe: str | Path,
+    replays: Replays,
+    out: Path,
+    steps: int | None,
+    minutes: float | None = None,
+    overwrite: bool = False,
+    device: str = "auto",
 ) -> None:
     from sportsim.training.imitation import run
+    from sportsim.training.recipe import load_recipe
 
-    store = recipe.plays_of(replays)
+    store = load_recipe(recipe, replays.sport.name).plays_of(replays)
     print(f"Training {out} on {len(store.split('train')):,} plays, split by {store.split_by}", flush=True)
     with progress_bar() as show:
 
@@ -49,5 +52,14 @@ def run_recipe(
                     f"{update.done:4.0%} step {update.step} ({update.stage}): validation {scores}", flush=True
                 )
 
-        run.train(recipe, store, out, device=device, overwrite=overwrite, progress=report)
+        run.train(
+            recipe,
+            store,
+            out,
+            steps=steps,
+            minutes=minutes,
+            device=device,
+            overwrite=overwrite,
+            progress=report,
+        )
     print(f"Saved the policy in {out}")

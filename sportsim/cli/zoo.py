@@ -47,30 +47,47 @@ def train(
     install: Annotated[
         bool, typer.Option("--install", help="Replace the zoo's weights with the new ones.")
     ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the runs that were made with other replays.")
+    ] = False,
 ) -> None:
-    """Train every zoo recipe in turn, skipping those that have finished."""
-    from sportsim._util.files import replace_file
+    """Train every zoo recipe in turn, skipping those that have finished on these replays."""
+    from sportsim._util.outputs import open_output, writing_file
+    from sportsim._util.records import locate
     from sportsim.data.replays import load_replays
-    from sportsim.models.folder import MANIFEST, copy_policy
+    from sportsim.errors import SportsimError
+    from sportsim.models.folder import MANIFEST, POLICY, copy_policy
     from sportsim.models.loading import ZOO
-    from sportsim.training.recipe import RECIPE, load_recipe, shipped_recipes
+    from sportsim.training.recipe import RECIPE, shipped_recipes
     from sportsim.training.rl.finetuning import FINETUNE
-    from sportsim.training.zoo import finetune_again
+    from sportsim.training.zoo import finetune_again, replays_difference
 
     store = load_replays(replays)
-    for name, file in shipped_recipes(store.sport.name, names).items():
-        if (out / name / MANIFEST).exists():
-            print(f"{out / name} is already trained", flush=True)
+    recipes = shipped_recipes(store.sport.name, names)
+    finished = {
+        name: replays_difference(out / name, file, store)
+        for name, file in recipes.items()
+        if locate(out / name, POLICY.name, MANIFEST).exists()
+    }
+    for name, difference in finished.items():
+        if difference and not overwrite:
+            raise SportsimError(
+                f"{out / name} was trained on {difference}; choose another --out, or use --overwrite"
+            )
+    for name, file in recipes.items():
+        if name in finished and not finished[name]:
+            with open_output(out / name, POLICY):  # which finishes placing its files, if that was cut short
+                print(f"{out / name} is already trained", flush=True)
         elif file.name == FINETUNE:
             print(f"Fine-tuning {out / name}", flush=True)
-            finetune_again(file, store, out / name, steps)
+            finetune_again(file, store, out / name, steps, overwrite)
         else:
-            run_recipe(load_recipe(file).with_budget(steps, None), store, out / name)
+            run_recipe(file, store, out / name, steps, overwrite=overwrite)
         if install:
-            if file.parent != ZOO / name:
-                (ZOO / name).mkdir(exist_ok=True)
-                replace_file(ZOO / name / RECIPE, file.read_bytes())
             copy_policy(out / name, ZOO / name)
+            if file.parent != ZOO / name:
+                with writing_file(ZOO / name / RECIPE, overwrite=True) as draft:
+                    draft.write_bytes(file.read_bytes())
 
 
 @app.command()
@@ -105,7 +122,8 @@ def cards(
     tables = cards.merged(scores)
     for page in sorted(docs.glob("*.md")) if docs and not names else []:
         rewritten = cards.with_tables(page, tables | {"claims": cards.claims(tables)}, store.sport.name)
-        replace_file(page, rewritten.encode())
+        if rewritten != page.read_text("utf-8"):
+            replace_file(page, rewritten.encode())
 
 
 @app.command()
@@ -119,11 +137,11 @@ def plays(
     overwrite: Overwrite = False,
 ) -> None:
     """Make synthetic plays: a policy plays on from set opening formations."""
-    from sportsim._util.files import check_free
-    from sportsim.data.store import MANIFEST
+    from sportsim._util.outputs import check_folder
+    from sportsim.data.store import STORE
     from sportsim.games.synthetic import synthetic_plays
     from sportsim.models.loading import load_policy
 
-    check_free(out, overwrite, MANIFEST)
+    check_folder(out, overwrite, STORE)
     synthetic_plays(load_policy(policy), count, seed).save(out, overwrite)
     print(f"Wrote {count} synthetic plays to {out}")

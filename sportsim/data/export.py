@@ -1,6 +1,7 @@
 """Replays and rollouts as a tidy table: a row for each agent in each frame. docs/tables.md lists the columns."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from sportsim._util.files import replacing
+from sportsim._util.outputs import writing_file
 from sportsim._util.spreadsheets import escape_formulas
 from sportsim.data.play import Play
 from sportsim.data.readers.tables.exported import VERSION, VERSION_COLUMN
@@ -54,19 +55,27 @@ def export(source: ExportSource, path: str | Path, overwrite: bool = False) -> i
     Args:
         source: Replays, their name or path, the result of `rollout`, or several such results.
         path: A .csv or .parquet file.
-        overwrite: Whether to replace a file that exists.
+        overwrite: Whether to replace an earlier export. A file that was edited, or is not ours, is refused.
     """
     path = Path(path)
     if (suffix := path.suffix.lower()) not in WRITERS:
         raise SportsimError(f"{path} must end in {' or '.join(WRITERS)}")
-    with replacing(path, overwrite) as draft:
+    with writing_file(path, overwrite, _is_our_table) as draft:
         tables, rows = _tables(source, for_spreadsheets=suffix == ".csv"), 0
         first = next(tables)
-        with WRITERS[suffix](str(draft), first.schema) as writer:
+        with pa.OSFile(str(draft), "wb") as sink, WRITERS[suffix](sink, first.schema) as writer:
             for table in chain([first], tables):
                 writer.write_table(table)
                 rows += len(table)
     return rows
+
+
+def _is_our_table(file: Path) -> bool:
+    if file.suffix.lower() == ".parquet":
+        with suppress(pa.ArrowException):
+            return VERSION_COLUMN in pyarrow.parquet.read_schema(file).names
+    with file.open("rb") as opened:
+        return f',"{VERSION_COLUMN}","split"'.encode() in opened.readline(1000)
 
 
 def _tables(source: Any, for_spreadsheets: bool) -> Iterator[pa.Table]:

@@ -12,17 +12,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sportsim._util.files import expanded, replacing
+from sportsim._util.files import expanded
+from sportsim._util.outputs import writing_folder
 from sportsim.data.arrays import plays_from_arrays
 from sportsim.data.fetch.public import fetched_store, public_sets
 from sportsim.data.play import Id, Play
 from sportsim.data.splits import SPLITS, canonical_id
 from sportsim.data.store import (
-    BENCHMARK_FILES,
-    BENCHMARKS,
-    MANIFEST,
+    STORE,
     Store,
     StoreWriter,
+    benchmark_folders,
     open_store,
     store_in_memory,
 )
@@ -127,8 +127,8 @@ class Replays:
     @property
     def benchmarks(self) -> dict[str, Replays]:
         """The published benchmarks imported with these plays, uncut and in their published split."""
-        found = sorted((self.store.path / BENCHMARKS).glob(f"*/{MANIFEST}")) if self.store.path else []
-        return {manifest.parent.name: Replays.of(open_store(manifest.parent)) for manifest in found}
+        found = benchmark_folders(self.store.path) if self.store.path else []
+        return {folder.name: Replays.of(open_store(folder)) for folder in found}
 
     def column(self, name: str) -> pa.Array:
         """One column of the store's index, with a value for each play.
@@ -136,7 +136,7 @@ class Replays:
         Args:
             name: Such as "split", "game_id", "length", "period" or "player_names".
         """
-        return self.store.index[name].take(self.rows).combine_chunks()
+        return self.store.labels[name].take(self.rows).combine_chunks()
 
     def split(self, name: str) -> Replays:
         """The plays of one split.
@@ -208,7 +208,7 @@ class Replays:
         """
         if not len(self):
             raise SportsimError("there are no plays to save")
-        with replacing(Path(path), overwrite, MANIFEST, BENCHMARK_FILES) as draft:
+        with writing_folder(path, overwrite, STORE) as draft:
             writer = StoreWriter(draft, self.sport)
             for start in range(0, len(self), _PLAYS_A_WRITE):
                 part = self[start : start + _PLAYS_A_WRITE]
@@ -254,8 +254,8 @@ def load_replays(source: str | Path | Replays | Play) -> Replays:
             raise SportsimError(
                 f"sportsim has no bundled plays {source}; pass a store of your own as `replays`"
             )
-    elif isinstance(source, str) and not Path(source, MANIFEST).exists() and source in public_sets():
-        if not fetched_store(source).exists():
+    elif isinstance(source, str) and not STORE.is_in(Path(source)) and source in public_sets():
+        if not STORE.is_in(fetched_store(source)):
             raise SportsimError(f"{source} has not been fetched; run: sportsim fetch {source}")
         source = fetched_store(source)
     return Replays.of(open_store(expanded(source)))

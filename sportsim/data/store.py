@@ -1,28 +1,34 @@
 """The replay store's files. docs/data.md describes the format."""
 
 import io
-import os
-import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
+from sportsim._util.files import WORKSPACES
+from sportsim._util.outputs import OutputKind
+from sportsim._util.records import read_whole, unplaced
 from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.play import FRAME_FIELDS, Id, Play
-from sportsim.data.splits import assign_splits
+from sportsim.data.splits import SPLITS, assign_splits
 from sportsim.errors import SportsimError
 from sportsim.sports import Sport, check_definition, get_sport
 
 FORMAT, VERSION = "sportsim-replays", 1
 MANIFEST = "store.json"
 INDEX = "plays.arrow"
+CHECKSUMS = "checksums.npy"
 BENCHMARKS = "benchmarks"
-BENCHMARK_FILES = rf"{BENCHMARKS}/[^/]+/({MANIFEST}|{INDEX}|({'|'.join(FRAME_FIELDS)})\.npy)"
+_FILES = (MANIFEST, INDEX, *(f"{name}.npy" for name in FRAME_FIELDS))
+_SLOWEST, _FASTEST = 1e-3, 1e5  # frames a second; a rate outside these is damage
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _LABELS = {
@@ -56,6 +62,7 @@ class _Manifest(Versioned):
     sport: str
     split_by: str
     sport_definition: dict[str, Any] | None = None  # None in 0.1.0's stores
+    checksums: bool = False  # whether it has that file, which 0.1.0's stores lack
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +74,43 @@ class Store:
     frames: dict[str, np.ndarray]
     split_by: str  # "game", "possession" or "publisher"
     path: Path | None = None
+    checksums: np.ndarray | None = None  # (P,) of what a play's fingerprint does not cover
+    _checked: np.ndarray = field(init=False, repr=False)  # (P,) which plays are known to be undamaged
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_checked", np.full(len(self.index), self.path is None))
+
+    @cached_property
+    def labels(self) -> pa.Table:
+        """The index, checked so that its text is safe to read. That takes too long to do on opening."""
+        try:
+            self.index.validate(full=True)
+            if not set(self.index["split"].unique().to_pylist()) <= set(SPLITS):
+                raise ValueError("a play has an unknown split")
+        except ValueError as error:
+            raise SportsimError(f"{self.path} is damaged: {INDEX}: {error}") from error
+        return self.index
+
+    def check(self, rows: np.ndarray) -> None:
+        """Refuse these plays if they are not as they were stored. Each is checked once, when it is first read."""
+        if self._checked[rows].all():
+            return
+        rows = np.unique(rows[~self._checked[rows]])
+        columns = (
+            self.index[name].to_numpy()[rows].tolist() for name in ("start", "length", "hz", "fingerprint")
+        )
+        for row, start, length, hz, fingerprint in zip(rows.tolist(), *columns, strict=True):
+            positions, *others = (self.frames[name][start : start + length] for name in FRAME_FIELDS)
+            if Play(self.sport, hz, positions).fingerprint != fingerprint:
+                raise self._damaged(f"play {row}'s frames in positions.npy")
+            if self.checksums is not None and _checksum(hz, others) != self.checksums[row]:
+                raise self._damaged(f"play {row}'s rate, clocks or ball heights")
+        self._checked[rows] = True
+
+    def _damaged(self, what: str) -> SportsimError:
+        return SportsimError(
+            f"{self.path} is damaged: {what} are not those stored; import it again into a new folder"
+        )
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A store on disk is pickled as its path, so that pickling an env does not copy a season.
@@ -76,7 +120,8 @@ class Store:
         return self
 
     def play(self, number: int) -> Play:
-        (row,) = self.index.slice(number, 1).to_pylist()
+        self.check(np.array([number]))
+        (row,) = self.labels.slice(number, 1).to_pylist()
         span = slice(row["start"], row["start"] + row["length"])
         known: dict[str, Any] = {
             name: v[span] for name, v in self.frames.items() if not np.isnan(v[span]).all()
@@ -104,7 +149,7 @@ def _index_row(play: Play, start: int, split: str | None) -> dict[str, Any]:
         "start": start,
         "length": len(play),
         "hz": play.hz,
-        "fingerprint": play.fingerprint,
+        "fingerprint": Play(play.sport, play.hz, _column(play, "positions")).fingerprint,
         "split": split,
     }
 
@@ -112,6 +157,10 @@ def _index_row(play: Play, start: int, split: str | None) -> dict[str, Any]:
 def _column(play: Play, name: str) -> np.ndarray:
     values = getattr(play, name)
     return np.full(len(play), np.nan, "<f4") if values is None else np.ascontiguousarray(values, "<f4")
+
+
+def _checksum(hz: float, columns: Iterable[np.ndarray]) -> int:
+    return zlib.crc32(b"".join([np.array(hz, "<f8").tobytes(), *(column.tobytes() for column in columns)]))
 
 
 def _with_splits(index: pa.Table) -> tuple[pa.Table, str]:
@@ -137,17 +186,24 @@ class StoreWriter:
         self.folder, self.sport = folder, sport
         self._frames = 0
         self._batches: list[pa.RecordBatch] = []
+        self._checksums: list[int] = []
         for name in FRAME_FIELDS:
             (folder / f"{name}.npy").write_bytes(self._header(name))
 
     @classmethod
     def from_copy(cls, folder: Path, store: Store) -> StoreWriter:
         """A writer that already holds the plays of a store on disk."""
-        assert store.path is not None
+        store.check(np.arange(len(store.index)))
         writer = cls(folder, store.sport)
-        for name in FRAME_FIELDS:
-            shutil.copyfile(store.path / f"{name}.npy", folder / f"{name}.npy")
-        writer._frames, writer._batches = len(store.frames["positions"]), store.index.to_batches()
+        for name, column in store.frames.items():
+            with (folder / f"{name}.npy").open("ab") as file:
+                file.write(column.data)
+        writer._frames, writer._batches = len(store.frames["positions"]), store.labels.to_batches()
+        for start, length, hz in zip(
+            *(store.index[n].to_pylist() for n in ("start", "length", "hz")), strict=True
+        ):
+            others = (store.frames[name][start : start + length] for name in FRAME_FIELDS[1:])
+            writer._checksums.append(_checksum(hz, others))
         return writer
 
     def add(self, plays: Sequence[Play], splits: Sequence[str] | None = None) -> None:
@@ -155,6 +211,7 @@ class StoreWriter:
         for i, play in enumerate(plays):
             rows.append(_index_row(play, self._frames, splits[i] if splits else None))
             self._frames += len(play)
+            self._checksums.append(_checksum(play.hz, (_column(play, name) for name in FRAME_FIELDS[1:])))
         self._batches.append(pa.RecordBatch.from_pylist(rows, SCHEMA))
         for name in FRAME_FIELDS:
             with (self.folder / f"{name}.npy").open("ab") as file:
@@ -168,15 +225,11 @@ class StoreWriter:
         for name in FRAME_FIELDS:
             with (self.folder / f"{name}.npy").open("r+b") as file:
                 file.write(self._header(name))
-                _sync(file)
-        with (self.folder / INDEX).open("wb") as sink:
-            with pa.ipc.new_file(sink, SCHEMA) as writer:
-                writer.write_table(index)
-            _sync(sink)
-        manifest = _Manifest(FORMAT, VERSION, self.sport.name, split_by, self.sport.definition())
-        with (self.folder / MANIFEST).open("wb") as sink:
-            sink.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-            _sync(sink)
+        np.save(self.folder / CHECKSUMS, np.array(self._checksums, "<u4"))
+        with (self.folder / INDEX).open("wb") as sink, pa.ipc.new_file(sink, SCHEMA) as writer:
+            writer.write_table(index)
+        manifest = _Manifest(FORMAT, VERSION, self.sport.name, split_by, self.sport.definition(), True)
+        (self.folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
     def _header(self, name: str) -> bytes:
         # NumPy pads a header so that its length stays the same as the first axis grows.
@@ -186,31 +239,82 @@ class StoreWriter:
         return header.getvalue()
 
 
-def _sync(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
-
-
 def _frame_shape(sport: Sport, name: str) -> tuple[int, ...]:
     return (len(sport.agents), 2) if name == "positions" else ()
 
 
 def open_store(path: Path, sport: Sport | None = None) -> Store:
     """Map a store's files into memory, reading no frames. Its sport must be registered, or given as `sport`."""
+    # A benchmark's files are written with those of the store that holds it.
+    is_part = path.parent.name == BENCHMARKS and not (path / WORKSPACES).exists()
+    root, prefix = (path.parent.parent, f"{BENCHMARKS}/{path.name}/") if is_part else (path, "")
+    return read_whole(
+        root, STORE.name, lambda located: _open(path, lambda name: located(prefix + name), sport)
+    )
+
+
+def _open(path: Path, located: Callable[[str], Path], sport: Sport | None) -> Store:
     manifest = read_versioned(
-        path / MANIFEST, _Manifest, FORMAT, VERSION, "a store made by `sportsim import`"
+        located(MANIFEST), _Manifest, FORMAT, VERSION, "a store made by `sportsim import`"
     )
     sport = sport or get_sport(manifest.sport)
     check_definition(sport, manifest.sport_definition or {}, path)
     try:
-        index = pa.ipc.open_file(pa.memory_map(str(path / INDEX))).read_all()
-        frames = {name: np.asarray(np.load(path / f"{name}.npy", mmap_mode="r")) for name in FRAME_FIELDS}
-        if index.schema != SCHEMA:
-            raise ValueError(f"{INDEX} has other columns")
-        total = index["start"][-1].as_py() + index["length"][-1].as_py()
+        with pa.memory_map(str(located(INDEX))) as source:
+            index = pa.ipc.open_file(source).read_all()
+        frames = {name: np.asarray(np.load(located(f"{name}.npy"), mmap_mode="r")) for name in FRAME_FIELDS}
+        total = _checked_total(index)
         for name, column in frames.items():
             if column.shape != (total, *_frame_shape(sport, name)) or column.dtype != np.float32:
                 raise ValueError(f"{name}.npy does not match {INDEX}")
-    except (OSError, ValueError, EOFError, IndexError) as error:
+        checksums = np.load(located(CHECKSUMS), mmap_mode="r") if manifest.checksums else None
+        if checksums is not None and checksums.shape != (len(index),):
+            raise ValueError(f"{CHECKSUMS} does not match {INDEX}")
+    except (OSError, ValueError, EOFError, IndexError, pa.ArrowException) as error:
         raise SportsimError(f"{path} is damaged: {error}") from error
-    return Store(sport, index, frames, manifest.split_by, path.resolve())
+    return Store(sport, index, frames, manifest.split_by, path.resolve(), checksums)
+
+
+def _checked_total(index: pa.Table) -> int:
+    """The number of frames that an index lists. Raises ValueError if its numbers cannot be right."""
+    if index.schema != SCHEMA:
+        raise ValueError(f"{INDEX} has other columns")
+    index.validate()
+    if any(index[name].null_count for name in ("start", "length", "hz", "fingerprint", "split")):
+        raise ValueError(f"{INDEX} lacks a play's start, length, hz, fingerprint or split")
+    start, length, hz = (index[name].to_numpy() for name in ("start", "length", "hz"))
+    if not (hz.min() >= _SLOWEST and hz.max() <= _FASTEST):
+        raise ValueError(f"{INDEX} gives a play an impossible hz")
+    if start[0] or length.min() < 1 or (start[1:] - start[:-1] != length[:-1]).any():
+        raise ValueError(f"the plays in {INDEX} do not lie end to end")
+    return int(start[-1] + length[-1])
+
+
+def benchmark_folders(path: Path) -> list[Path]:
+    """The folders of the benchmarks that the store at `path` holds."""
+    manifests = {file.relative_to(path).as_posix(): file for file in path.glob(f"{BENCHMARKS}/*/{MANIFEST}")}
+    manifests |= unplaced(path, STORE.name)
+    pattern = f"{BENCHMARKS}/*/{MANIFEST}"
+    return sorted(
+        (path / name).parent
+        for name, file in manifests.items()
+        if Path(name).match(pattern) and file.exists()
+    )
+
+
+def _recognise(folder: Path) -> list[str]:
+    """The files of a store and its benchmarks, if every play is undamaged and the manifest has no other fields."""
+    found = []
+    for path in (folder, *benchmark_folders(folder)):
+        with suppress(SportsimError):
+            store = open_store(path)
+            store.check(np.arange(len(store.index)))
+            fields = msgspec.json.decode((path / MANIFEST).read_bytes())
+            names = [*_FILES, CHECKSUMS] if store.checksums is not None else list(_FILES)
+            if not set(fields) <= set(_Manifest.__struct_fields__):
+                names.remove(MANIFEST)
+            found += [(path / name).relative_to(folder).as_posix() for name in names]
+    return found
+
+
+STORE = OutputKind("store", (*_FILES, CHECKSUMS), _recognise, may_wait=True, writer="import")

@@ -79,6 +79,7 @@ def resample(
     four nearest. Past its end, a play repeats its last frame.
     """
     first, count, source_hz = (store.index[name].to_numpy()[rows, None] for name in ("start", "length", "hz"))
+    store.check(rows)
     values = store.frames[column]
     at = np.minimum((starts[:, None] + np.arange(length)) * (source_hz / hz), count - 1)
     nearest = np.rint(at).astype(np.int64)

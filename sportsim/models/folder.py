@@ -1,6 +1,8 @@
 """A policy's folder: `policy.json` and `weights.safetensors`. docs/zoo.md describes the format."""
 
 import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +11,8 @@ import safetensors
 import safetensors.torch
 import torch
 
-from sportsim._util.files import replace_file, replacing
+from sportsim._util.outputs import OutputKind, open_output, writing_folder
+from sportsim._util.records import locate, read_whole
 from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.coverage import Coverage
 from sportsim.data.replays import Replays
@@ -36,6 +39,7 @@ class History(msgspec.Struct):
     sources: list[str]
     split_by: str
     validation_loss: float | None
+    replays: str | None = None  # the digest of the training plays; None in 0.1.0's policies
 
     @classmethod
     def of(
@@ -51,7 +55,7 @@ class History(msgspec.Struct):
         threads = torch.get_num_threads() * ranks
         hardware = f"{threads} CPU thread{'s' * (threads > 1)}" if device == "cpu" else f"{ranks} {device}"
         data = len(train), len(train.games), round(train.seconds / 60, 1), train.sources, train.split_by
-        return cls(steps, round(seconds / 60, 1), hardware, *data, loss)
+        return cls(steps, round(seconds / 60, 1), hardware, *data, loss, train.digest)
 
 
 class Manifest(Versioned):
@@ -66,6 +70,20 @@ class Manifest(Versioned):
     sport_definition: dict[str, Any] | None = None  # None in 0.1.0's policies
 
 
+def _recognise(folder: Path) -> list[str]:
+    """A manifest laid out as we write it, on one line with no other fields, and the weights that it names."""
+    with suppress(SportsimError):
+        _read_files(lambda name: folder / name)
+        text = (folder / MANIFEST).read_bytes()
+        fields = msgspec.json.decode(text)
+        if text == msgspec.json.encode(fields) and set(fields) <= set(Manifest.__struct_fields__):
+            return [MANIFEST, WEIGHTS]
+    return []
+
+
+POLICY = OutputKind("policy", (MANIFEST, WEIGHTS), _recognise, may_wait=True)
+
+
 def save_policy(policy: Policy, path: str | Path, overwrite: bool = False) -> None:
     """Write a policy as a folder that `load_policy` reads.
 
@@ -74,12 +92,12 @@ def save_policy(policy: Policy, path: str | Path, overwrite: bool = False) -> No
         path: The folder to make.
         overwrite: Whether to replace a policy that is already there.
     """
-    with replacing(Path(path), overwrite, MANIFEST) as draft:
+    with writing_folder(path, overwrite, POLICY) as draft:
         write_policy(policy, draft)
 
 
 def write_policy(policy: Policy, folder: Path, history: History | None = None) -> None:
-    """Write the two files into `folder`. The manifest goes last: a folder that has one is complete."""
+    """Write the two files into a draft folder."""
     if policy.sport is None or policy.hz is None:
         raise SportsimError(f"{policy.name} has no sport and rate of its own, so there is nothing to save")
     weights = weights_of(policy)
@@ -98,8 +116,8 @@ def write_policy(policy: Policy, folder: Path, history: History | None = None) -
         heads,
         policy.sport.definition(scales=True),
     )
-    replace_file(folder / WEIGHTS, weights)
-    replace_file(folder / MANIFEST, msgspec.json.encode(manifest, order="deterministic"))
+    (folder / WEIGHTS).write_bytes(weights)
+    (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest, order="deterministic"))
 
 
 def weights_of(module: torch.nn.Module) -> bytes:
@@ -108,17 +126,35 @@ def weights_of(module: torch.nn.Module) -> bytes:
 
 
 def copy_policy(source: Path, folder: Path) -> None:
-    for name in (WEIGHTS, MANIFEST):
-        replace_file(folder / name, (source / name).read_bytes())
+    """Replace the policy in `folder`, whatever else the folder holds."""
+    with open_output(folder, POLICY) as output:
+        for name in POLICY.files:
+            (output.draft / name).write_bytes(locate(source, POLICY.name, name).read_bytes())
+        output.commit()
 
 
 def read_manifest(folder: Path) -> Manifest:
-    return read_versioned(folder / MANIFEST, Manifest, FORMAT, VERSION, "a sportsim policy")
+    return read_whole(folder, POLICY.name, lambda located: _read_manifest(located(MANIFEST)))
+
+
+def _read_manifest(file: Path) -> Manifest:
+    return read_versioned(file, Manifest, FORMAT, VERSION, "a sportsim policy")
+
+
+def _read_files(located: Callable[[str], Path]) -> tuple[Manifest, bytes]:
+    manifest, file = _read_manifest(located(MANIFEST)), located(WEIGHTS)
+    try:
+        weights = file.read_bytes()
+    except OSError as error:
+        raise SportsimError(f"{file.parent} is damaged: {error}") from error
+    if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:
+        raise SportsimError(f"{file.parent} is damaged: {WEIGHTS} is not the file that was saved")
+    return manifest, weights
 
 
 def read_policy(folder: Path, into: Policy | None = None) -> Policy:
     """The policy in `folder`. Nothing in it is run, so a user's own class must be passed as `into`."""
-    manifest = read_manifest(folder)
+    manifest, weights = read_whole(folder, POLICY.name, _read_files)
     if into is not None:
         policy = into
     elif manifest.model is not None:
@@ -130,11 +166,8 @@ def read_policy(folder: Path, into: Policy | None = None) -> Policy:
     if manifest.heads:
         policy = Steered(policy, manifest.heads)
     try:
-        weights = (folder / WEIGHTS).read_bytes()
-        if hashlib.sha256(weights).hexdigest() != manifest.weights_sha256:
-            raise SportsimError(f"{folder} is damaged: {WEIGHTS} is not the file that was saved")
         policy.load_state_dict(safetensors.torch.load(weights))
-    except (OSError, safetensors.SafetensorError) as error:
+    except safetensors.SafetensorError as error:
         raise SportsimError(f"{folder} is damaged: {error}") from error
     except RuntimeError as error:
         detail = " ".join(str(error).split())[:200]

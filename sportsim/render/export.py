@@ -14,10 +14,11 @@ import numpy as np
 import pygame
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from sportsim._util.files import check_free, replacing
+from sportsim._util.outputs import check_file, writing_file
 from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
 from sportsim.render.painter import Painter
+from sportsim.render.style import SURROUND
 
 # The highest frame rate of each format. Browsers slow down a GIF that asks for more than 50.
 FORMATS = {".mp4": 120, ".gif": 50, ".png": 120}
@@ -27,7 +28,17 @@ def check_target(path: Path, overwrite: bool) -> None:
     """Refuse a path that `save_video` would refuse, before any work is spent on its scenes."""
     if path.suffix.lower() not in FORMATS:
         raise SportsimError(f"cannot tell what to write to {path}; end its name with {', '.join(FORMATS)}")
-    check_free(path, overwrite)
+    check_file(path, overwrite, _is_our_picture)
+
+
+def _is_our_picture(file: Path) -> bool:
+    """Whether its first frame has the shape of ours, and our colour in all four corners."""
+    with suppress(av.FFmpegError, IndexError, StopIteration), av.open(str(file)) as video:
+        picture = next(video.decode(video=0)).to_ndarray(format="rgb24").astype(int)
+        height, width, _ = picture.shape
+        corners = picture[:: height - 1 or 1, :: width - 1 or 1]
+        return abs(height - width * 9 / 16) <= 2 and bool((abs(corners - SURROUND) <= 4).all())
+    return False
 
 
 def save_video(
@@ -45,7 +56,7 @@ def save_video(
         path: An .mp4 or .gif file, or a .png for the first scene's last frame with its whole trails.
         width: In pixels, from 160 to 4096. H.264 needs an even width, so an .mp4's is rounded down.
         fps: Frames per second: at most 120, or 50 for a .gif.
-        overwrite: Whether to replace a file that exists.
+        overwrite: Whether to replace an earlier video. A file that was edited, or is not ours, is refused.
     """
     path = Path(path)
     check_target(path, overwrite)
@@ -61,7 +72,7 @@ def save_video(
         painter = Painter(first.sport, width - width % 2)
 
     frames = _frames(painter, chain([first], rest), fps)
-    with replacing(path, overwrite) as draft:
+    with writing_file(path, overwrite, _is_our_picture) as draft:
         if suffix == ".mp4":
             write_mp4(draft, frames, fps)
         elif suffix == ".gif":

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from sportsim._util.files import check_free, expanded, replacing
+from sportsim._util.files import expanded
+from sportsim._util.outputs import check_folder, writing_folder
 from sportsim._util.progress import Progress
 from sportsim.data.replays import Replays, load_replays
 from sportsim.data.windows import Windows
@@ -24,18 +24,18 @@ from sportsim.study.folder import (
     KEY,
     REPLAY,
     SCRAMBLED,
+    STUDY,
     VERSION,
     VOTES,
     Case,
     Pair,
     Study,
     StudyKey,
+    encode_key,
     open_study,
 )
 from sportsim.study.presets import design_of
 from sportsim.study.votes import Votes
-
-_STALE = rf"{CLIPS}/[0-9a-f]{{16}}\.mp4|{VOTES}(-journal)?"
 
 
 def build_study(
@@ -81,7 +81,8 @@ def build_study(
         progress: Called with a task's name, how many clips are done, and how many there are.
     """
     out, replays = expanded(out), load_replays(replays)
-    _check_target(out, overwrite)
+    check_folder(out, overwrite, STUDY)
+    _check_no_votes(out)
     design = design_of(preset, cases=cases, burn_in=burn_in, steps=steps, drive=drive or None)
     sport, (names, policies) = replays.sport, _load(sources, replays.sport.name)
     hz = next((policy.hz for policy in policies.values() if policy.hz), sport.hz)
@@ -122,14 +123,14 @@ def build_study(
         pairs=pairs,
         notes=notes,
     )
-    with replacing(out, overwrite, KEY, _STALE) as draft:
+    with writing_folder(out, overwrite, STUDY) as draft:
         _write(Study(draft, key), tracks, camera, progress)
-        _check_target(out, overwrite)
+        _check_no_votes(out)
+        (out / VOTES).unlink(missing_ok=True)  # it is empty, and belongs to the old key
     return Study(out.resolve(), key)
 
 
-def _check_target(out: Path, overwrite: bool) -> None:
-    check_free(out, overwrite, KEY)
+def _check_no_votes(out: Path) -> None:
     if (out / VOTES).exists():
         with Votes(open_study(out)) as votes:
             if count := len(votes.all()):
@@ -198,4 +199,4 @@ def _write(study: Study, tracks: dict[str, np.ndarray], camera: Camera, progress
         write_clip(study.clip(clip), camera.pictures(tracks[clip], marked))
     make_alike([study.clip(clip) for clip in sorted(tracks)])
     (study.path / KEY).touch(0o600)
-    (study.path / KEY).write_bytes(msgspec.json.format(msgspec.json.encode(study.key)))
+    (study.path / KEY).write_bytes(encode_key(study.key))

@@ -17,12 +17,12 @@ from sportsim.render.painter import Painter
 from sportsim.render.sprites import FINE, Sprite, from_rgba
 from sportsim.render.style import WHITE
 from sportsim.sports import Sport
+from sportsim.study.folder import CLIP_DATE
 
 FPS = 25
 MARGIN = 44  # points beyond each end of the timeline
 HALO = (176, 38, 255)  # no agent or field has this colour
 _BOX_HEADER = 8  # bytes: an MP4 box's length and its kind
-_EPOCH = 946_684_800  # the start of 2000, since a zip file cannot hold 1970
 
 
 class Camera:
@@ -76,4 +76,4 @@ def make_alike(clips: Sequence[Path]) -> None:
         with clip.open("ab") as file:
             # Players skip a "free" box. Zeros in it would shrink when a proxy compresses the file.
             file.write(room.to_bytes(4) + b"free" + secrets.token_bytes(room - _BOX_HEADER))
-        os.utime(clip, (_EPOCH, _EPOCH))
+        os.utime(clip, (CLIP_DATE, CLIP_DATE))

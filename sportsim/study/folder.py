@@ -8,10 +8,14 @@ from typing import Literal
 import msgspec
 
 from sportsim._util.files import expanded
+from sportsim._util.outputs import OutputKind
+from sportsim._util.records import locate, read_whole
 from sportsim._util.versions import Versioned, read_versioned
+from sportsim.errors import SportsimError
 
 FORMAT, VERSION = "sportsim-study", 1
 KEY, CLIPS, VOTES = "study.json", "clips", "votes.sqlite"
+CLIP_DATE = 946_684_800  # of every clip's file, so that the dates tell a judge nothing
 REPLAY, SCRAMBLED = "replay", "scrambled"  # the sources that are not policies
 
 type Group = Literal["expert", "non-expert"]
@@ -74,7 +78,7 @@ class Study:
         return self.code("invitation")
 
     def clip(self, name: str) -> Path:
-        return self.path / CLIPS / f"{name}.mp4"
+        return locate(self.path, STUDY.name, f"{CLIPS}/{name}.mp4")
 
     def code(self, *parts: object) -> str:
         """32 hex digits of a keyed hash of `parts`, which tell nothing to someone without the secret."""
@@ -85,4 +89,31 @@ def open_study(source: str | Path | Study) -> Study:
     if isinstance(source, Study):
         return source
     path = expanded(source).resolve()
-    return Study(path, read_versioned(path / KEY, StudyKey, FORMAT, VERSION, "a study"))
+    return Study(path, read_whole(path, STUDY.name, lambda located: _read_key(located(KEY))))
+
+
+def _read_key(file: Path) -> StudyKey:
+    return read_versioned(file, StudyKey, FORMAT, VERSION, "a study")
+
+
+def encode_key(key: StudyKey) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(key))
+
+
+def _recognise(folder: Path) -> list[str]:
+    """A key laid out as we write it, and those of its clips that still have the date that we gave them."""
+    try:
+        key = _read_key(folder / KEY)
+    except SportsimError:
+        return []
+    clips = {f"{CLIPS}/{clip}.mp4" for pair in key.pairs for clip in pair.clips}
+    is_unedited = (folder / KEY).read_bytes() == encode_key(key)
+    return [KEY] * is_unedited + [name for name in unedited_clips(folder) if name in clips]
+
+
+def unedited_clips(folder: Path) -> list[str]:
+    clips = folder.glob(f"{CLIPS}/*.mp4")
+    return [f"{CLIPS}/{clip.name}" for clip in clips if clip.lstat().st_mtime == CLIP_DATE]
+
+
+STUDY = OutputKind("study", (KEY,), _recognise)

@@ -1,11 +1,13 @@
 """Clips and a sheet for an outside survey platform. Nothing in them gives a source away."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
-from sportsim._util.files import replacing
+from sportsim._util.outputs import OutputKind, writing_folder
 from sportsim._util.progress import Progress
 from sportsim.errors import SportsimError
-from sportsim.study.folder import CLIPS, Study, open_study
+from sportsim.study.folder import CLIPS, Study, open_study, unedited_clips
 from sportsim.study.schedule import Trial, schedule
 from sportsim.study.sheets import write_sheet
 from sportsim.study.wording import QUESTION, instructions
@@ -38,7 +40,7 @@ def export_survey(
         study: The study, or its folder.
         out: The folder to make.
         forms: How many orders of the questions to write, an even number. Give each judge one.
-        overwrite: Whether to replace an earlier export there.
+        overwrite: Whether to replace an earlier export there. One whose sheet was filled in is refused.
         progress: Called with a task's name, how many videos are done, and how many there are.
     """
     from sportsim.study.clips import make_alike, side_by_side, write_clip
@@ -52,7 +54,9 @@ def export_survey(
         for form in range(forms)
         for place, trial in enumerate(schedule(study, "survey", form))
     ]
-    with replacing(out, overwrite, SHEET, rf"{CLIPS}/{ITEM}\.mp4") as draft:
+    text = "\n\n".join([QUESTION, *instructions(study), "Answer Left, Tie or Right."]) + "\n"
+    kind = OutputKind("survey", (SHEET, INSTRUCTIONS), lambda folder: _recognise(folder, text))
+    with writing_folder(out, overwrite, kind) as draft:
         (draft / CLIPS).mkdir()
         videos = {draft / CLIPS / f"{item}.mp4": trial for trial, item in ids.items()}
         for done, video in enumerate(sorted(videos)):
@@ -60,5 +64,14 @@ def export_survey(
             write_clip(video, side_by_side(*map(study.clip, videos[video].clips(study))))
         make_alike(sorted(videos))
         write_sheet(draft / SHEET, [COLUMNS, *rows])
-        text = [QUESTION, *instructions(study), "Answer Left, Tie or Right."]
-        (draft / INSTRUCTIONS).write_text("\n\n".join(text) + "\n", "utf-8")
+        (draft / INSTRUCTIONS).write_text(text, "utf-8")
+
+
+def _recognise(folder: Path, text: str) -> list[str]:
+    """The clips, the instructions if they are this `text`, and a sheet in which nothing was filled in."""
+    found = [name for name in unedited_clips(folder) if re.fullmatch(rf"{CLIPS}/{ITEM}\.mp4", name)]
+    blank = rf"\d+,\d+,({ITEM}),{CLIPS}/\1\.mp4,\"?{re.escape(QUESTION)}\"?,,,\n"
+    for name, pattern in {INSTRUCTIONS: re.escape(text), SHEET: f"{','.join(COLUMNS)}\n(?:{blank})+"}.items():
+        with suppress(OSError, UnicodeDecodeError):
+            found += [name] * bool(re.fullmatch(pattern, (folder / name).read_text("utf-8-sig")))
+    return found

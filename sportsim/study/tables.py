@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sportsim._util.files import expanded, replacing
+from sportsim._util.files import expanded
+from sportsim._util.outputs import writing_file
 from sportsim.errors import SportsimError
 from sportsim.study.folder import Study, open_study
 from sportsim.study.results import GroupResults, StudyResults, results_of
@@ -97,5 +98,10 @@ def save_votes(
         sides = pair.sources[::-1] if vote.flipped else pair.sources
         answer = vote.choice, pair.sources[vote.sign < 0] if vote.sign else "", vote.seconds, vote.replays
         rows.append((*who, *case, *sides, *answer, vote.at, judge.comment))
-    with replacing(out, overwrite) as draft:
+
+    def has_our_header(file: Path) -> bool:
+        with file.open("rb") as opened:
+            return ",".join(rows[0]).encode() in opened.readline(1000)
+
+    with writing_file(out, overwrite, has_our_header) as draft:
         write_sheet(draft, rows)

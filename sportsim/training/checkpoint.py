@@ -35,6 +35,15 @@ def save_checkpoint(state: dict[str, Any], file: Path) -> None:
     replace_file(file, safetensors.torch.save(tensors, metadata))
 
 
+def is_checkpoint(file: Path) -> bool:
+    """Whether `save_checkpoint` wrote the file, in any version."""
+    try:
+        with safetensors.safe_open(file, "pt") as saved:
+            return not file.is_symlink() and set(saved.metadata() or {}) == {"version", "state"}
+    except safetensors.SafetensorError, OSError:
+        return False
+
+
 def load_checkpoint(file: Path) -> dict[str, Any]:
     try:
         with safetensors.safe_open(file, "pt") as saved:

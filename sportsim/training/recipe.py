@@ -96,10 +96,12 @@ def shipped_recipes(sport: str, patterns: list[str] | None = None) -> dict[str, 
 
 def load_recipe(source: str | Path | Recipe, sport: str = "basketball") -> Recipe:
     """A recipe from its file, a policy's folder or a zoo name."""
-    if isinstance(source, Recipe):
-        return source
+    return source if isinstance(source, Recipe) else read_toml(recipe_file(source, sport), Recipe)
+
+
+def recipe_file(source: str | Path, sport: str) -> Path:
     shipped = [file for zoo in (ZOO, ZOO / sport) for file in (zoo / source / RECIPE, zoo / f"{source}.toml")]
     for file in (Path(source), Path(source) / RECIPE, *shipped):
         if file.is_file():
-            return read_toml(file, Recipe)
+            return file
     raise SportsimError(f"no recipe {str(source)!r}; give a TOML file, or a name from `sportsim zoo`")

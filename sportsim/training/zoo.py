@@ -7,6 +7,8 @@ import msgspec
 
 from sportsim._util.toml_files import read_toml
 from sportsim.data.replays import Replays
+from sportsim.models.folder import History, read_manifest
+from sportsim.training.imitation.batches import training_plays
 from sportsim.training.recipe import load_recipe
 from sportsim.training.rl.finetuning import FINETUNE, Finetuning, finetune
 
@@ -26,7 +28,30 @@ def card_text(folder: Path) -> CardText:
     return CardText(recipe.description, recipe.limits, recipe.training.start_from)
 
 
-def finetune_again(file: Path, replays: Replays, out: Path, steps: int | None = None) -> None:
+def finetune_again(
+    file: Path, replays: Replays, out: Path, steps: int | None = None, overwrite: bool = False
+) -> None:
     settings = msgspec.structs.asdict(read_toml(file, Finetuning))
     env = settings.pop("env")
-    finetune(out=out, replays=replays, **settings | env | ({} if steps is None else {"steps": steps}))
+    settings |= env | ({} if steps is None else {"steps": steps})
+    finetune(out=out, replays=replays, overwrite=overwrite, **settings)
+
+
+def replays_difference(folder: Path, file: Path, replays: Replays) -> str | None:
+    """How the plays that trained the policy in `folder` differ from those that the recipe in `file` would take."""
+    is_tuned = file.name == FINETUNE
+    train = replays.split("train") if is_tuned else training_plays(load_recipe(file).plays_of(replays))
+    then, now = read_manifest(folder).history, History.of(train, 0, 0, "cpu")
+    if then is None:
+        return "plays that it does not record"
+    before, after = (
+        f"{one.plays:,} plays of {one.games} games ({one.data_minutes} minutes; {', '.join(one.sources)})"
+        for one in (then, now)
+    )
+    if before != after:
+        return f"{before}, but these replays have {after} to train on"
+    return (
+        None
+        if then.replays in (None, now.replays)
+        else f"{before} whose positions differ from these replays'"
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pygame
 
-from sportsim._util.files import replacing
+from sportsim._util.outputs import writing_file
 from sportsim.render.export import write_mp4
 from sportsim.viewer.jobs import simulate_now
 from sportsim.viewer.screen import Screen
@@ -21,7 +21,7 @@ CLIP_FPS = 30
 def save_picture(session: Session, screen: Screen, folder: Path) -> Path:
     simulate_now(session)
     path = _free_name(session, folder, ".png")
-    with replacing(path, overwrite=False) as draft, draft.open("wb") as file:
+    with writing_file(path, overwrite=False) as draft, draft.open("wb") as file:
         pygame.image.save(screen.draw(session), file, "png")
     return path
 
@@ -45,7 +45,7 @@ def save_clip(session: Session, pictures: Iterator[pygame.Surface], folder: Path
         for one in pictures
     )
     path = _free_name(session, folder, ".mp4")
-    with replacing(path, overwrite=False) as draft:
+    with writing_file(path, overwrite=False) as draft:
         write_mp4(draft, arrays, CLIP_FPS)
     return path
 

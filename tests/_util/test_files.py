@@ -4,9 +4,12 @@ from hypothesis import strategies as st
 
 import sportsim
 from sportsim import SportsimError
-from sportsim._util.files import replacing
+from sportsim._util.files import WORKSPACES
+from sportsim._util.outputs import OutputKind, writing_folder
 from sportsim._util.spreadsheets import escape_formulas, unescape_formulas
 from sportsim.evaluation.results import Evaluation
+
+KIND = OutputKind("test", ("mark",))
 
 
 def write(folder, *names, text="old"):
@@ -16,12 +19,18 @@ def write(folder, *names, text="old"):
 
 
 def read(folder):
-    return {f.relative_to(folder).as_posix(): f.read_text() for f in folder.rglob("*") if f.is_file()}
+    return {
+        f.relative_to(folder).as_posix(): f.read_text()
+        for f in folder.glob("**/*")
+        if f.is_file() and WORKSPACES not in f.parts
+    }
 
 
 def test_replacing_a_folder_drops_only_our_own_files(tmp_path):
-    write(tmp_path / "out", "mark", "clips/1.mp4", "clips/mine.mp4", "gone/2.mp4", "src/deep/thesis.tex")
-    with replacing(tmp_path / "out", True, "mark", r".*/\d\.mp4") as draft:
+    with writing_folder(tmp_path / "out", False, KIND) as draft:
+        write(draft, "mark", "clips/1.mp4", "gone/2.mp4")
+    write(tmp_path / "out", "clips/mine.mp4", "src/deep/thesis.tex")
+    with writing_folder(tmp_path / "out", True, KIND) as draft:
         write(draft, "mark", "clips/3.mp4", text="new")
     kept = {"clips/mine.mp4": "old", "src/deep/thesis.tex": "old"}
     assert read(tmp_path / "out") == {"mark": "new", "clips/3.mp4": "new"} | kept
@@ -29,8 +38,10 @@ def test_replacing_a_folder_drops_only_our_own_files(tmp_path):
 
 
 def test_a_file_where_a_folder_must_go_is_refused(tmp_path):
-    write(out := tmp_path / "out", "mark", "clips")
-    with pytest.raises(SportsimError, match="clips would be lost"), replacing(out, True, "mark") as draft:
+    with writing_folder(out := tmp_path / "out", False, KIND) as draft:
+        write(draft, "mark")
+    write(out, "clips")
+    with pytest.raises(SportsimError, match="clips would be lost"), writing_folder(out, True, KIND) as draft:
         write(draft, "mark", "clips/1.mp4", text="new")
     assert read(tmp_path) == {"out/mark": "old", "out/clips": "old"}
 

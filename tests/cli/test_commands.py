@@ -6,6 +6,7 @@ import av
 import pytest
 from fake_logs import moments, play, sportvu
 
+from sportsim import Replays
 from sportsim.cli import main
 from sportsim.models.loading import zoo_names
 
@@ -63,9 +64,23 @@ def test_the_zoo_is_listed_and_retrained_resumably(sportsim):
     assert "Fine-tuning" in sportsim(tuned) and "already trained" in sportsim(tuned)
 
 
+def test_the_zoo_is_not_called_trained_on_other_replays(sportsim, scripted):
+    scripted.save("first")
+    Replays.from_arrays([play.positions + 0.25 for play in scripted]).save("shifted")
+    command = "zoo train linear --out runs --replays "
+    sportsim(command + "demo-basketball")
+    with pytest.raises(SystemExit, match=r"trained on \d+ plays .*synthetic.*these replays have .*arrays"):
+        sportsim(command + "first")
+    assert "Saved the policy" in sportsim(command + "first --overwrite")
+    assert "already trained" in sportsim(command + "first --overwrite")
+    with pytest.raises(SystemExit, match="was trained on"):
+        sportsim(command + "shifted")
+
+
 def test_finetune(sportsim):
     printed = sportsim(
-        "finetune basketball-attacker --policy linear --driver all=replay --steps 1 --out tuned"
+        "finetune basketball-attacker --policy linear --driver all=replay --steps 1 --out tuned "
+        "--replays demo-basketball"
     )
     assert "Mean return" in printed and "Wrote" in sportsim(
         "render tuned --replays demo-basketball --out tuned.png"

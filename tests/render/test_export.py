@@ -77,11 +77,12 @@ def test_an_old_file_survives_a_refusal_and_a_failure(scene, tmp_path):
         raise KeyError
 
     path = tmp_path / "play.mp4"
-    path.write_text("old")
+    save_video(scene, path, width=160, fps=1)
+    old, before = path.read_bytes(), sorted(tmp_path.rglob("*"))
     with pytest.raises(SportsimError, match="already exists"):
         save_video(scene, path)
     with pytest.raises(KeyError):
         save_video(failing(), path, width=640, fps=2, overwrite=True)
-    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == old and sorted(tmp_path.rglob("*")) == before
     save_video(scene, path, width=640, fps=2, overwrite=True)
     assert len(decode(path)) == 3

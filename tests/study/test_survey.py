@@ -75,16 +75,23 @@ def test_the_commands_from_build_to_results(scripted, tmp_path, monkeypatch, cap
 
     videos = list(tmp_path.glob("survey/clips/*"))
     assert len(videos) == 4 and len({(video.stat().st_size, video.stat().st_mtime) for video in videos}) == 1
-    assert sorted(path.name for path in tmp_path.glob("survey/*")) == ["clips", "instructions.txt", SHEET]
-    assert not any(b"replay" in path.read_bytes() for path in tmp_path.glob("survey/**/*.*"))
+    assert sorted(path.name for path in tmp_path.glob("survey/*")) == [
+        ".sportsim-files",
+        "clips",
+        "instructions.txt",
+        SHEET,
+    ]
+    assert not any(b"replay" in path.read_bytes() for path in tmp_path.glob("survey/**/?*.*"))
 
 
 def test_an_export_never_replaces_answers_or_the_study(study, tmp_path):
-    (tmp_path / "survey").mkdir()
-    for name in SHEET, "answers.csv":
-        (tmp_path / "survey" / name).write_text("mine")
+    export_survey(study, tmp_path / "survey")
+    (tmp_path / "survey" / "answers.csv").write_text("mine")
     export_survey(study, tmp_path / "survey", overwrite=True)
-    assert (tmp_path / "survey" / "answers.csv").read_text() == "mine"
+    (tmp_path / "survey" / SHEET).write_text("mine")
+    with pytest.raises(SportsimError, match=f"{SHEET} would be lost"):
+        export_survey(study, tmp_path / "survey", overwrite=True)
+    assert [(tmp_path / "survey" / name).read_text() for name in (SHEET, "answers.csv")] == ["mine"] * 2
     with pytest.raises(SportsimError, match="holds other things"):
         export_survey(study, study.path, overwrite=True)
     with pytest.raises(SportsimError, match="must be even"):

@@ -101,7 +101,7 @@ def test_saving_keeps_earlier_files_and_the_session(opened, watch, tmp_path):
     (tmp_path / "play-0-1.png").write_text("mine")
     for character in "f++ssc":
         press(app, character)
-    assert sorted(path.name[7:] for path in tmp_path.iterdir()) == ["1.mp4", "1.png", "2.png", "3.png"]
+    assert sorted(path.name[7:] for path in tmp_path.glob("[!.]*")) == ["1.mp4", "1.png", "2.png", "3.png"]
     assert (tmp_path / "play-0-1.png").read_text() == "mine" and app.session.at == 12
     saved = pixels(pygame.image.load(tmp_path / "play-0-2.png"))
     np.testing.assert_array_equal(saved, pixels(app.screen.draw(app.session)))

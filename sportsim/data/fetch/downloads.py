@@ -28,7 +28,7 @@ def download(url: str, path: Path, progress: Progress) -> None:
     pauses = list(PAUSES)
     while not path.is_file():
         try:
-            with replacing(path, overwrite=True) as draft:
+            with replacing(path) as draft:
                 meter = _Meter(path.name, progress)
                 pooch.HTTPDownloader(meter, chunk_size=1 << 16, timeout=TIMEOUT)(url, str(draft), None)
         except OSError as error:

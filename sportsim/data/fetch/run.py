@@ -17,7 +17,7 @@ from sportsim.data.fetch.public import PublicSet, cache_folder, fetched_store, l
 from sportsim.data.importing.run import ImportSummary, NoPlays, import_files
 from sportsim.data.readers.files.archives import members
 from sportsim.data.replays import Replays
-from sportsim.data.store import open_store
+from sportsim.data.store import STORE, open_store
 from sportsim.errors import SportsimError
 
 _FORMAT, _VERSION = "sportsim-fetched", 1
@@ -116,7 +116,7 @@ class _Fetch:
         self.summary.empty += [game for game in games if game in ledger.empty]
 
     def _digest(self) -> str:
-        return Replays.of(open_store(self.summary.store)).digest if self.summary.store.exists() else ""
+        return Replays.of(open_store(self.summary.store)).digest if STORE.is_in(self.summary.store) else ""
 
     def _download(self, game: str) -> list[Path]:
         paths = {url: self.downloads / url.rpartition("/")[2] for url in self.public.urls(game)}

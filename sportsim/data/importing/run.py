@@ -1,6 +1,5 @@
 """From tracking files to a replay store."""
 
-import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from sportsim._util.files import expanded
+from sportsim._util.outputs import writing_folder
 from sportsim._util.progress import Progress
 from sportsim.data.cutting.plays import Cuts
-from sportsim.data.importing.drafts import drafting
 from sportsim.data.importing.duplicates import Stored
 from sportsim.data.importing.inputs import find_inputs
 from sportsim.data.importing.reading import DUPLICATE, FileResult, read_all
 from sportsim.data.play import Play
 from sportsim.data.readers.options import ImportOptions
 from sportsim.data.replays import Replays
-from sportsim.data.store import BENCHMARKS, MANIFEST, StoreWriter, open_store
+from sportsim.data.store import BENCHMARKS, STORE, StoreWriter, open_store
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL, get_sport
 
@@ -103,18 +102,19 @@ def import_files(
         raise SportsimError("either add to a store (--add) or overwrite it (--overwrite), not both")
     several = isinstance(sources, list | tuple | set) or hasattr(sources, "__next__")
     inputs = find_inputs(sources if several else [sources], vendors=stated.format in (None, "vendor"))
-    if not (add or overwrite) and (out / MANIFEST).exists():
+    if not (add or overwrite) and STORE.is_in(out):
         raise SportsimError(
             f"{out} already exists; add to it (--add), overwrite it (--overwrite), or choose another"
         )
-    with drafting(out, overwrite or (add and out.is_dir())) as draft:
-        before = Replays.of(open_store(out)) if add and (out / MANIFEST).exists() else None
-        job = _Import(draft, before, stated.sport)
+    with writing_folder(out, overwrite or add, STORE) as draft:
+        job = _Import(draft, Replays.of(open_store(out)) if add and STORE.is_in(out) else None, stated.sport)
         for done, result in read_all(inputs, stated, workers):
             progress(result.name, done, len(inputs))
             job.take(result)
         progress("finishing", len(inputs), len(inputs))
-        return job.finish()
+        summary = job.finish()
+        del job  # which unmaps the old store, so that Windows lets the new files take its place
+    return summary
 
 
 class _Import:
@@ -185,7 +185,7 @@ class _Import:
                 splits = earlier.column("split").to_pylist()
                 self.published[name] |= {(s, p.fingerprint): p for s, p in zip(splits, earlier, strict=True)}
             else:
-                shutil.copytree(str(earlier.store.path), self.folder / BENCHMARKS / name)
+                StoreWriter.from_copy(self.folder / BENCHMARKS / name, earlier.store).finish(earlier.split_by)
         for name, found in self.published.items():
             order = sorted(found, key=lambda key: _game_order(found[key]))
             writer = StoreWriter(self.folder / BENCHMARKS / name, BASKETBALL)

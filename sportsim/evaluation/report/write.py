@@ -5,19 +5,46 @@ import csv
 import io
 import json
 import re
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 import jinja2
 
-from sportsim._util.files import expanded, replacing
+from sportsim._util.files import expanded
+from sportsim._util.outputs import OutputKind, writing_folder
 from sportsim._util.spreadsheets import escape_formulas
 from sportsim.evaluation.results import Evaluation, Picture, ResultTable, Video
 
-REPORT = "report.html"
-MARKER = ".sportsim-report"  # other tools write a report.html too
-_STALE = r"media/\d{2,}-[A-Za-z0-9-]*\.(png|mp4)"
+REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 _VIDEO_WIDTH = 800
+
+
+def _recognise(folder: Path) -> list[str]:
+    """A report that has no record has a marker. Its files vouch for each other, and the page was written last."""
+    if not (folder / ".sportsim-report").is_file():
+        return []
+    found = [".sportsim-report"]
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        results = json.loads(text := (folder / JSON).read_text())
+        if (
+            text == json.dumps(results, indent=2)
+            and (folder / CSV).read_bytes() == _csv(results["tables"]).encode()
+        ):
+            found += [JSON, CSV]
+        page = (folder / REPORT).read_bytes()
+        media = [
+            file for file in folder.glob("media/[0-9]*") if base64.b64encode(file.read_bytes()) + b'"' in page
+        ]
+        found += [f"media/{file.name}" for file in media]
+        delay = (folder / REPORT).stat().st_mtime - max(
+            file.stat().st_mtime for file in [folder / CSV, *media]
+        )
+        found += [REPORT] * (abs(delay) < 1 and page.endswith(b"</html>"))
+    return found
+
+
+REPORT_FOLDER = OutputKind("report", (REPORT, JSON, CSV), _recognise)
 
 
 def write_report(evaluation: Evaluation, out: str | Path, overwrite: bool = False) -> Path:
@@ -28,11 +55,10 @@ def write_report(evaluation: Evaluation, out: str | Path, overwrite: bool = Fals
         out: The folder to make.
         overwrite: Whether to replace an earlier report there. Other files in the folder are kept.
     """
-    with replacing(Path(out), overwrite, MARKER, _STALE) as folder:
-        (folder / MARKER).touch()
+    with writing_folder(out, overwrite, REPORT_FOLDER) as folder:
         results = evaluation.to_dict()
-        (folder / "results.json").write_text(json.dumps(results, indent=2, allow_nan=False))
-        (folder / "results.csv").write_text(_csv(results["tables"]), "utf-8", newline="")
+        (folder / JSON).write_text(json.dumps(results, indent=2, allow_nan=False))
+        (folder / CSV).write_text(_csv(results["tables"]), "utf-8", newline="")
         (folder / "media").mkdir()
         sections = [_section(part, folder / "media", i) for i, part in enumerate(evaluation.parts, 1)]
         source = files(__package__).joinpath("report.html").read_text("utf-8")

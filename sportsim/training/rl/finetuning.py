@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 import torch
+from torch.utils.tensorboard import SummaryWriter
 
 from sportsim._util.extras import require
 from sportsim._util.files import expanded
@@ -18,7 +19,7 @@ from sportsim.environments.building import build_batch
 from sportsim.environments.scenario import load_scenario
 from sportsim.errors import SportsimError
 from sportsim.games.rewards import term_name
-from sportsim.models.folder import History, weights_of, write_policy
+from sportsim.models.folder import History, weights_of
 from sportsim.models.loading import PolicySource, load_policy
 from sportsim.models.steered import with_heads
 from sportsim.sim.noise import mixed
@@ -26,7 +27,7 @@ from sportsim.sim.physics import Limits
 from sportsim.sim.policy import Policy
 from sportsim.sports import GROUPS
 from sportsim.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
-from sportsim.training.run_folder import CURVES, locked_run_folder
+from sportsim.training.run_folder import CURVES, Run, locked_run_folder
 
 if TYPE_CHECKING:
     from stable_baselines3 import PPO
@@ -84,10 +85,11 @@ def finetune(
     """Fine-tune a policy with PPO on the training split, and save it. Returns Stable-Baselines3's model.
 
     Args:
-        scenario: A scenario's name or file. It gives the defaults of `replays`, and of `controlled` to `limits`.
+        scenario: A scenario's name or file. It gives the defaults of `controlled` to `limits`.
         policy: The trained policy to start from: a zoo name, a folder or a `Policy`.
-        out: The run's folder, which ends up as a policy. An unfinished run there is resumed.
-        replays: The plays that episodes start from, or their store's path or name.
+        out: The run's folder, which ends up as a policy. The same run, left unfinished there, is resumed.
+        replays: The plays that episodes start from, or their store's path or name. It is needed unless the
+            scenario's file names them. "demo-basketball" and "demo-soccer" are bundled synthetic plays.
         steps: How many steps of one agent to train for, rounded up to whole batches.
         warm_up: The first steps, which train the critic alone. The default is 5,120, or half of a shorter run.
         anchor: The weight of the KL divergence from the imitation policy. 0 lets it drift freely.
@@ -150,6 +152,10 @@ def finetune(
         raise SportsimError(
             "no zoo policy makes a holder's choices; train on this scenario with sportsim.sb3_env"
         )
+    if replays is None and chosen.replays is None:
+        raise SportsimError(
+            f"name the plays to train on with --replays: a store, or demo-{chosen.sport} for a few synthetic ones"
+        )
     train = chosen.plays(replays).split("train")
     if not len(train):
         raise SportsimError("the replays have no play in their training split")
@@ -168,7 +174,8 @@ def finetune(
     env, width = VecMonitor(SportsVecEnv(batched)), tuned.head_settings.width
     model = steering.steering_ppo(env, head, batched.sport.team_size, width, run.anchor, **options)
 
-    with locked_run_folder(out / FINETUNE, run, identity, overwrite):
+    this = Run(out / FINETUNE, run, identity, train.digest)
+    with locked_run_folder(this, overwrite) as folder:
         file = out / CHECKPOINT
         saved: dict[str, Any] = load_checkpoint(file) if file.exists() else {"steps": 0, "seconds": 0}
         model.set_random_seed(mixed(seed, saved["steps"]))  # so that a resumed run gets new episodes
@@ -176,11 +183,13 @@ def finetune(
             model.policy.load_state_dict(saved["weights"])
             model.policy.optimizer.load_state_dict(saved["optimiser"])
         model.num_timesteps, began = saved["steps"], time.monotonic() - saved["seconds"]
+        # TensorBoard drops the points from this step on that an earlier or a killed run logged.
+        SummaryWriter(out / CURVES, purge_step=saved["steps"] + 1).close()
         model.set_logger(configure(str(out / CURVES), ["tensorboard"]))
 
         def save() -> None:
             state = {"weights": model.policy.state_dict(), "optimiser": model.policy.optimizer.state_dict()}
-            at = {"identity": identity, "steps": model.num_timesteps, "seconds": time.monotonic() - began}
+            at = this.stamp | {"steps": model.num_timesteps, "seconds": time.monotonic() - began}
             save_checkpoint(state | at, file)
 
         warm_up = min(_WARM_UP, steps // 2) if warm_up is None else warm_up
@@ -191,8 +200,7 @@ def finetune(
             steering.copy_weights(steering.actor_parameters(model), list(tuned.heads[group].parameters()))
         tuned.trained_on = Coverage.of(train) | (start.trained_on or Coverage())
         history = History.of(train, model.num_timesteps, time.monotonic() - began, model.device.type)
-        write_policy(tuned, out, history)
-        file.unlink(missing_ok=True)
+        folder.finish(tuned, history)
     return model
 
 

@@ -83,6 +83,43 @@ def test_a_killed_command_resumes(tmp_path):
     assert updates[0].step > 1 and read_manifest(tmp_path / "run").history.steps == 60
 
 
+def test_an_interrupted_overwrite_keeps_the_old_policy_and_resumes(scripted, tmp_path, monkeypatch):
+    def interrupt(update):
+        if update.step == 9:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", 0)
+    sportsim.train(recipe(steps=1), scripted, tmp_path)
+    old, updates = weights(tmp_path), []
+    with pytest.raises(KeyboardInterrupt):
+        sportsim.train(recipe(), scripted, tmp_path, overwrite=True, progress=interrupt)
+    assert weights(tmp_path) == old and load_recipe(tmp_path) == recipe(steps=1)
+    with pytest.raises(SportsimError, match="a run with other replays"):
+        sportsim.train(recipe(), "demo-basketball", tmp_path)
+    sportsim.train(recipe(), scripted, tmp_path, overwrite=True, progress=updates.append)
+    assert [update.step for update in updates] == [10, 11, 12] and load_recipe(tmp_path) == recipe()
+
+
+def test_the_curves_of_an_overwritten_run_are_the_new_runs(scripted, tmp_path):
+    for steps in (6, 3):
+        sportsim.train(recipe(steps=steps, validations=steps), scripted, tmp_path, overwrite=True)
+    points = EventAccumulator(str(tmp_path / "curves")).Reload().Scalars("validation/loss")
+    assert [point.step for point in points] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("written_by_user", [True, False])
+def test_the_recipe_that_a_run_is_given_is_never_rewritten(scripted, tmp_path, written_by_user):
+    file = tmp_path / "recipe.toml"
+    if written_by_user:
+        file.write_text("# mine\nmodel = {family = 'graph', width = 8}\ntraining = {steps = 1, window = 12}")
+    else:
+        sportsim.train(recipe(steps=1), scripted, tmp_path)
+    before = file.read_bytes()
+    sportsim.train(file, scripted, tmp_path, steps=2, overwrite=True)
+    assert file.read_bytes() == before and read_manifest(tmp_path).history.steps == 2
+    assert load_recipe(tmp_path / "recipe.used.toml").training.steps == 2
+
+
 def test_a_minute_budget_ends_the_run(scripted, tmp_path):
     sportsim.train(recipe(steps=None, minutes=0.002), scripted, tmp_path)
     assert read_manifest(tmp_path).history.steps > 0

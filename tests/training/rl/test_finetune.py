@@ -1,3 +1,4 @@
+import json
 import tomllib
 
 import numpy as np
@@ -10,6 +11,7 @@ from sportsim import SportsimError
 from sportsim.training.rl import ppo
 
 TINY = {
+    "replays": "demo-basketball",
     "num_envs": 8,
     "max_cycles": 8,
     "drivers": {"all": "replay"},
@@ -115,12 +117,20 @@ def test_a_killed_run_resumes_and_a_finished_one_is_kept(tmp_path, monkeypatch):
         ({"scenario": "basketball-possession"}, "sb3_env"),
         ({"ppo": {"ent_coef": 1}}, "ent_coef"),
         ({"anchor": -1}, "anchor"),
+        ({"replays": None}, "name the plays to train on with --replays"),
     ],
 )
 def test_what_cannot_be_fine_tuned_leaves_no_folder(tmp_path, arguments, message):
     with pytest.raises(SportsimError, match=message):
         tune(tmp_path / "run", **arguments)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_scenario_file_may_name_the_replays(scripted, tmp_path):
+    scripted.save(tmp_path / "mine.replays")
+    (tmp_path / "mine.toml").write_text('controlled = "offense_0"\nreplays = "mine.replays"')
+    tune(tmp_path / "run", "linear", tmp_path / "mine.toml", replays=None, steps=0)
+    assert json.loads((tmp_path / "run" / "policy.json").read_text())["history"]["sources"] == ["arrays"]
 
 
 def test_expert_transitions_are_every_step_that_the_env_gives(scripted):
