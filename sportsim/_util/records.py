@@ -18,7 +18,7 @@ from sportsim._util.versions import Versioned, read_versioned
 from sportsim.errors import SportsimError
 
 FORMAT, VERSION = "sportsim-files", 1
-_HASH_ONCE_BYTES = 1 << 24
+_HASH_ONCE_BYTES = 1 << 20
 
 
 class Record(Versioned):

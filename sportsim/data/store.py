@@ -28,6 +28,7 @@ INDEX = "plays.arrow"
 CHECKSUMS = "checksums.npy"
 BENCHMARKS = "benchmarks"
 _FILES = (MANIFEST, INDEX, *(f"{name}.npy" for name in FRAME_FIELDS))
+_CHECKED_BY = ("start", "length", "hz", "fingerprint")
 _SLOWEST, _FASTEST = 1e-3, 1e5  # frames a second; a rate outside these is damage
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
@@ -96,16 +97,17 @@ class Store:
         if self._checked[rows].all():
             return
         rows = np.unique(rows[~self._checked[rows]])
-        columns = (
-            self.index[name].to_numpy()[rows].tolist() for name in ("start", "length", "hz", "fingerprint")
-        )
-        for row, start, length, hz, fingerprint in zip(rows.tolist(), *columns, strict=True):
-            positions, *others = (self.frames[name][start : start + length] for name in FRAME_FIELDS)
-            if Play(self.sport, hz, positions).fingerprint != fingerprint:
-                raise self._damaged(f"play {row}'s frames in positions.npy")
-            if self.checksums is not None and _checksum(hz, others) != self.checksums[row]:
-                raise self._damaged(f"play {row}'s rate, clocks or ball heights")
-        self._checked[rows] = True
+        columns = (self.index[name].to_numpy()[rows].tolist() for name in _CHECKED_BY)
+        for row in zip(rows.tolist(), *columns, strict=True):
+            self._check_play(*row)
+
+    def _check_play(self, number: int, start: int, length: int, hz: float, fingerprint: int) -> None:
+        positions, *others = (self.frames[name][start : start + length] for name in FRAME_FIELDS)
+        if Play(self.sport, hz, positions).fingerprint != fingerprint:
+            raise self._damaged(f"play {number}'s frames in positions.npy")
+        if self.checksums is not None and _checksum(hz, others) != self.checksums[number]:
+            raise self._damaged(f"play {number}'s rate, clocks or ball heights")
+        self._checked[number] = True
 
     def _damaged(self, what: str) -> SportsimError:
         return SportsimError(
@@ -120,8 +122,9 @@ class Store:
         return self
 
     def play(self, number: int) -> Play:
-        self.check(np.array([number]))
         (row,) = self.labels.slice(number, 1).to_pylist()
+        if not self._checked[number]:
+            self._check_play(number, *(row[name] for name in _CHECKED_BY))
         span = slice(row["start"], row["start"] + row["length"])
         known: dict[str, Any] = {
             name: v[span] for name, v in self.frames.items() if not np.isnan(v[span]).all()
@@ -192,13 +195,15 @@ class StoreWriter:
 
     @classmethod
     def from_copy(cls, folder: Path, store: Store) -> StoreWriter:
-        """A writer that already holds the plays of a store on disk."""
-        store.check(np.arange(len(store.index)))
+        """A writer that already holds the plays of a store on disk. Damage to them is still detected in the copy."""
         writer = cls(folder, store.sport)
         for name, column in store.frames.items():
             with (folder / f"{name}.npy").open("ab") as file:
                 file.write(column.data)
         writer._frames, writer._batches = len(store.frames["positions"]), store.labels.to_batches()
+        if store.checksums is not None:
+            writer._checksums = store.checksums.tolist()
+            return writer
         for start, length, hz in zip(
             *(store.index[n].to_pylist() for n in ("start", "length", "hz")), strict=True
         ):

@@ -7,7 +7,8 @@ import torch
 
 import sportsim
 from sportsim import SportsimError
-from sportsim.models.loading import ZOO
+from sportsim.models.folder import POLICY, copy_policy
+from sportsim.models.loading import ZOO, zoo_names
 
 
 @pytest.fixture
@@ -58,3 +59,15 @@ def test_a_users_module_loads_only_into_their_own_class(scripted, tmp_path):
         sportsim.load_policy(tmp_path / "mine")
     copy = sportsim.load_policy(tmp_path / "mine", into=make())
     np.testing.assert_array_equal(*(sportsim.rollout(scripted, p, steps=3).positions for p in (policy, copy)))
+
+
+def test_installing_a_policy_keeps_the_card_and_recipe_beside_it(folder):
+    others = {name: (folder / name).read_bytes() for name in ("card.md", "recipe.toml", "results.json")}
+    copy_policy(source := ZOO / "basketball" / "linear", folder)
+    assert (folder / "weights.safetensors").read_bytes() == (source / "weights.safetensors").read_bytes()
+    assert others == {name: (folder / name).read_bytes() for name in others}
+
+
+@pytest.mark.parametrize("name", zoo_names())
+def test_every_shipped_policy_can_be_replaced_by_zoo_train(name):
+    assert set(POLICY.recognise(ZOO / name)) == {"policy.json", "weights.safetensors"}
