@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from sportsim.sim.drivers import Handover
     from sportsim.sim.physics import Limits
     from sportsim.sim.policy import Policy
+    from sportsim.sim.rules import Rules
     from sportsim.sports import BallRules, Hoop, Sport, register_sport
     from sportsim.sports.markings import Marking, arc, both_ends, box
     from sportsim.study.building import build_study
@@ -53,6 +54,7 @@ _HOMES = {
     "Handover": "sim.drivers",
     "Limits": "sim.physics",
     "Policy": "sim.policy",
+    "Rules": "sim.rules",
     "build_study": "study.building",
     "study_results": "study.results",
     "export": "data.export",

@@ -65,7 +65,9 @@ def test_the_simulator_knows_no_sport_and_only_models_know_the_families():
     assert wrong == []
 
 
-@pytest.mark.parametrize("name", sorted(set(sportsim.__all__) - {"SportsimError", "Policy", "Replays"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(sportsim.__all__) - {"SportsimError", "Policy", "Replays", "Rules"})
+)
 def test_a_public_call_names_and_explains_each_argument(name):
     call = getattr(sportsim, name)
     parameters = inspect.signature(call).parameters.values()

@@ -6,7 +6,20 @@ import sys
 import typer
 
 from sportsim._util.processes import leads
-from sportsim.cli import data, demo, evaluate, export, fetch, finetune, render, study, train, view, zoo
+from sportsim.cli import (
+    data,
+    demo,
+    evaluate,
+    export,
+    fetch,
+    finetune,
+    fit_rules,
+    render,
+    study,
+    train,
+    view,
+    zoo,
+)
 from sportsim.errors import SportsimError
 
 app = typer.Typer(
@@ -23,6 +36,7 @@ app.command()(export.export)
 app.add_typer(zoo.app, name="zoo")
 app.command()(train.train)
 app.command()(finetune.finetune)
+app.command()(fit_rules.fit_rules)
 app.command()(evaluate.evaluate)
 app.command()(render.render)
 app.command()(view.view)

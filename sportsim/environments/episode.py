@@ -1,16 +1,20 @@
 """One scene's episode so far: its positions, its ball, and its picture."""
 
 import math
+from dataclasses import replace
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 import torch
 
 from sportsim.data.scene import Scene
 from sportsim.environments.batched import BatchedEnv
 from sportsim.errors import SportsimError
-from sportsim.sim.ball import BallEvents, ball_events
+from sportsim.sim.ball import BallEvents
 from sportsim.sim.policy import blanked
+from sportsim.sim.results import Rollout
 from sportsim.sim.state import map_scenes
 
 if TYPE_CHECKING:
@@ -45,42 +49,56 @@ class Episode:
     def trajectory(self) -> np.ndarray:
         """(T, K, 2) the episode so far, burn-in included."""
         given = self._batch.replay(np.array([self._number]), self._batch.starts.burn_in)[0]
-        steps = self._stacked("positions", "present")
-        return np.concatenate([given, blanked(*steps)[0]]) if steps else given
+        steps = self._steps("positions", "present")
+        return np.concatenate([given, blanked(*_stacked(steps))[0]]) if steps else given
 
     @property
     def ball(self) -> BallEvents:
         """Who has held the ball, and its passes and shots: (T,) arrays over `trajectory`."""
-        simulator = self._batch.simulator
-        ruled = self._stacked("ball") if simulator.rules else []
-        return ball_events(self.trajectory, simulator.sport, simulator.hz, *ruled)
+        return BallEvents(*(values[0, 0] for values in vars(self._rollout().ball).values()))
+
+    @property
+    def events(self) -> pa.Table:
+        """A row for each pass, catch, shot and turnover so far, as in a rollout's `events`."""
+        return self._rollout().events.drop_columns(["window", "sample"])
 
     def scene(self) -> Scene:
         """The episode so far, ready for `sportsim.save_video`."""
-        batch, positions, replay = self._batch, self.trajectory, self.replay
-        episode, simulator = batch.episodes[self._number], batch.simulator
-        play = batch.starts.replays[episode["play"]]
-        return Scene(
-            batch.sport,
+        batch, scene = self._batch, self._rollout().scene(title=self._batch.name)
+        episode = batch.episodes[[self._number]]
+        labels = scene.labels and [scene.labels[agent] for agent in batch.draws.order(episode["player"])[0]]
+        return replace(scene, labels=labels, frames=batch.starts.burn_in + episode["steps"].item())
+
+    def _rollout(self) -> Rollout:
+        batch, number, positions = self._batch, self._number, self.trajectory
+        simulator, episode, states = batch.simulator, batch.episodes[[number]], None
+        if simulator.rules:
+            opening = batch.opening(number)
+            states = _stacked([(opening.ball, opening.game), *self._steps("ball", "game")])
+        return Rollout(
+            batch.starts.replays,
             simulator.hz,
-            positions,
-            ghost=None if simulator.rules else replay[: len(positions)],
-            burn_in=batch.starts.burn_in,
-            driven=simulator.driver_map.departs[0],
-            labels=play.jerseys,
-            title=batch.name,
-            subtitle=play.describe(round(episode["start"] * play.hz / simulator.hz)),
-            frames=len(replay),
+            batch.starts.burn_in,
+            positions[None, None],
+            batch.replay(np.array([number]), len(positions)),
+            simulator.driver_map.departs[None],
+            episode["play"],
+            episode["start"],
+            np.array([[len(positions)]]),
+            rules=simulator.rules,
+            states=states,
         )
 
-    def _stacked(self, *fields: str) -> list[Any]:
-        """Those fields of the snapshots of this episode's steps, each (1, steps, ...). Empty before the first step."""
+    def _steps(self, *fields: str) -> list[tuple]:
+        """Those fields of this scene at each step of its episode, as batches of one."""
+        self._batch.sync()
         history, scene = list(self._batch.history), slice(self._number, self._number + 1)
         steps = history[len(history) - self._batch.steps_taken[self._number] :]
-        columns = [[getattr(step, name) for name in fields] for step in steps]
-        return (
-            map_scenes(lambda *values: torch.stack([v[scene] for v in values], 1), *columns) if steps else []
-        )
+        return map_scenes(itemgetter(scene), [attrgetter(*fields)(step) for step in steps])
+
+
+def _stacked(steps: list[tuple]) -> Any:
+    return map_scenes(lambda *values: torch.stack(values, 1).cpu(), *steps)
 
 
 class Renderer:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import torch
 
 from sportsim._util.extras import require
+from sportsim.data.play import Play
 from sportsim.data.replays import Replays
 from sportsim.environments.adapters.gymnasium import SportsEnv, SportsVectorEnv
 from sportsim.environments.adapters.pettingzoo import SportsAecEnv, SportsParallelEnv
@@ -24,7 +25,8 @@ from sportsim.sim.rules import Rules
 def parallel_env(
     scenario: str | Path | Scenario = "basketball-offense",
     *,
-    replays: Replays | str | Path | None = None,
+    replays: Replays | Play | str | Path | None = None,
+    split: str | None = None,
     sport: str | None = None,
     controlled: str | Sequence[str] | None = None,
     drivers: Any = None,
@@ -35,6 +37,7 @@ def parallel_env(
     actions: Literal["velocity", "grid"] | None = None,
     limits: Limits | Mapping[str, float] | Literal["scenario"] | None = "scenario",
     rules: Rules | str | None = "scenario",
+    contact: bool | None = None,
     device: str | torch.device = "auto",
     compile: bool | None = None,
     bfloat16: bool = False,
@@ -44,9 +47,12 @@ def parallel_env(
 
     Args:
         scenario: A shipped scenario's name, a TOML file, or a `Scenario`.
-        replays: The plays that episodes start from: a store, its path or its name.
+        replays: The plays that episodes start from: a store, its path or its name, a selection, or one play.
+        split: The split that episodes are drawn from: "train", "validation", "test" or "all". By default a whole
+            store gives its training split, and a selection is used as it is. Plays keep their numbers.
         sport: The name of the sport that the replays must be of.
-        controlled: The agents or groups whose actions you give.
+        controlled: The agents or groups whose actions you give. A role is one player who is drawn at each reset:
+            "attacker", "ball_handler", "off_ball" or "defender".
         drivers: Who moves the other agents, by agent or group; they add to the scenario's. One driver alone
             is everyone's. A driver is "replay", a policy, its name or folder, a path, or a `Handover`.
         rewards: The weight of each reward term. A key is a term's name, or your own function of a `Move`.
@@ -56,6 +62,7 @@ def parallel_env(
         actions: "velocity" for continuous actions, or "grid" for HPN's 17 x 17 cells.
         limits: Limits on speed and acceleration, or None for none.
         rules: The rules that move the ball and keep score, such as "possession", or None for none.
+        contact: Whether players are kept from running through each other. By default the rules decide, if any.
         device: A torch device. "auto" is CUDA for a batch where there is one, and otherwise the CPU.
         compile: Whether to compile the step. By default that happens once enough steps have been taken.
         bfloat16: Whether the policies' networks run at that precision. Positions stay in float32.
@@ -91,7 +98,8 @@ def with_env_arguments[F: Callable](function: F) -> F:
 def gymnasium_env(
     scenario: str | Path | Scenario,
     *,
-    replays: Replays | str | Path | None = None,
+    replays: Replays | Play | str | Path | None = None,
+    split: str | None = None,
     sport: str | None = None,
     controlled: str | Sequence[str] | None = None,
     drivers: Any = None,
@@ -102,6 +110,7 @@ def gymnasium_env(
     actions: Literal["velocity", "grid"] | None = None,
     limits: Limits | Mapping[str, float] | Literal["scenario"] | None = "scenario",
     rules: Rules | str | None = "scenario",
+    contact: bool | None = None,
     device: str | torch.device = "auto",
     compile: bool | None = None,
     bfloat16: bool = False,
@@ -123,7 +132,8 @@ def vector_env(
     num_envs: int = 1,
     *,
     tensors: bool = False,
-    replays: Replays | str | Path | None = None,
+    replays: Replays | Play | str | Path | None = None,
+    split: str | None = None,
     sport: str | None = None,
     controlled: str | Sequence[str] | None = None,
     drivers: Any = None,
@@ -134,6 +144,7 @@ def vector_env(
     actions: Literal["velocity", "grid"] | None = None,
     limits: Limits | Mapping[str, float] | Literal["scenario"] | None = "scenario",
     rules: Rules | str | None = "scenario",
+    contact: bool | None = None,
     device: str | torch.device = "auto",
     compile: bool | None = None,
     bfloat16: bool = False,
@@ -145,7 +156,7 @@ def vector_env(
         num_envs: The number of scenes.
         tensors: Whether it takes and gives torch tensors on its device, and not NumPy arrays.
     """
-    batch = build_batch(**_without(locals(), "render_mode", "tensors"), joint=True)
+    batch = build_batch(**_without(locals(), "render_mode", "tensors"), joint=True, on_device=tensors)
     return SportsVectorEnv(batch, render_mode, tensors)
 
 
@@ -154,7 +165,8 @@ def sb3_env(
     scenario: str | Path | Scenario = "basketball-attacker",
     num_envs: int = 1,
     *,
-    replays: Replays | str | Path | None = None,
+    replays: Replays | Play | str | Path | None = None,
+    split: str | None = None,
     sport: str | None = None,
     controlled: str | Sequence[str] | None = None,
     drivers: Any = None,
@@ -165,6 +177,7 @@ def sb3_env(
     actions: Literal["velocity", "grid"] | None = None,
     limits: Limits | Mapping[str, float] | Literal["scenario"] | None = "scenario",
     rules: Rules | str | None = "scenario",
+    contact: bool | None = None,
     device: str | torch.device = "auto",
     compile: bool | None = None,
     bfloat16: bool = False,

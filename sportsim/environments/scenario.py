@@ -23,7 +23,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         description: One sentence about the task.
         sport: The name of a registered sport.
         replays: A store, relative to the file. By default the sport's bundled plays are used.
-        controlled: The agents or groups whose actions the caller gives.
+        controlled: The agents or groups whose actions the caller gives, or a role.
         drivers: "replay" or a policy's name for each other agent or group. Those not named are replayed.
         burn_in: How many real frames are replayed before the first step.
         max_cycles: The most steps of an episode.
@@ -32,6 +32,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         judge: The policy behind the `likelihood` reward.
         actions: "velocity" or "grid".
         rules: The name of rules that move the ball and keep score.
+        contact: Whether players are kept from running through each other. By default the rules decide.
     """
 
     name: str = ""
@@ -47,6 +48,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     judge: str | None = None
     actions: Literal["velocity", "grid"] = "velocity"
     rules: str | None = None
+    contact: bool | None = None
 
     def plays(self, instead: Replays | str | Path | None = None) -> Replays:
         return load_replays((self.replays or f"demo-{self.sport}") if instead is None else instead)

@@ -1,11 +1,14 @@
 """What each sport adds to the simulator: its games, and what a place on its field is worth."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from sportsim._util.files import expanded
 from sportsim.errors import SportsimError
+from sportsim.games.basketball.fitted import read_fitted
 from sportsim.games.basketball.rules import Possession
 from sportsim.games.basketball.shots import expected_points
 from sportsim.sim.rules import Rules
@@ -15,13 +18,16 @@ RULES: dict[str, dict[str, Rules]] = {"basketball": {"possession": Possession()}
 _SHOT_VALUES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"basketball": expected_points}
 
 
-def get_rules(rules: str | Rules | None, sport: str) -> Rules | None:
+def get_rules(rules: str | Path | Rules | None, sport: str) -> Rules | None:
+    """Rules by name, or from a file that `sportsim fit-rules` wrote."""
     if rules is None or isinstance(rules, Rules):
         return rules
     known = RULES.get(sport, {})
+    if "possession" in known and str(rules).lower().endswith(".toml"):
+        return Possession(read_fitted(expanded(rules)))
     if rules not in known:
         raise SportsimError(f"{sport} has no rules {rules!r}; it has {', '.join(known) or 'none'}")
-    return known[rules]
+    return known[str(rules)]
 
 
 def shot_value(sport: Sport, place: Tensor, defender: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Reward terms. Each maps a `Move` to a (B, K) reward for every agent; docs/rl.md defines them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -13,6 +13,7 @@ from sportsim.errors import SportsimError
 from sportsim.games.registry import shot_value
 from sportsim.sim.moves import Move, beyond_lines
 from sportsim.sim.physics import norm
+from sportsim.sports import BALL, DEFENSE, GROUPS, OFFENSE
 
 type Term = Callable[[Move], Tensor]
 PLAYERS = slice(1, None)
@@ -75,19 +76,26 @@ def likelihood(move: Move) -> Tensor:
 
 
 def points(move: Move) -> Tensor:
-    """For every attacker, what the shot just taken is worth."""
-    assert move.after.game is not None
-    return _only(move, _teams(move)[0], move.after.game.points[:, None].expand(-1, move.sport.team_size))
+    """What the shot just taken is worth, for every attacker, and as much against every defender."""
+    worth = move.game.points[:, None].expand(-1, move.sport.team_size)
+    return _only(move, PLAYERS, torch.cat([worth, 0 - worth], 1))
 
 
 TERMS: dict[str, Term] = {
     term.__name__: term
     for term in (imitation, openness, guarding, spacing, collisions, bounds, strain, likelihood, points)
 }
+_PAID: dict[str | Term, tuple[int, ...]] = {  # the terms that are 0 for some types of agent
+    **dict.fromkeys(["openness", "spacing"], (OFFENSE,)),
+    "guarding": (DEFENSE,),
+    **dict.fromkeys(["collisions", "strain", "points"], (OFFENSE, DEFENSE)),
+}
 
 
-def checked_rewards(weights: Mapping[Any, float], judged: bool, ruled: bool) -> dict[str | Term, float]:
-    """A user's weights, refused unless every term can be computed."""
+def checked_rewards(
+    weights: Mapping[Any, float], types: Iterable[int], judged: bool, ruled: bool
+) -> dict[str | Term, float]:
+    """A user's weights, refused unless every term can be computed, and some term can pay agents of those `types`."""
     if not isinstance(weights, Mapping):
         raise SportsimError(f"rewards must be a dict of weights, such as {{'imitation': 1}}, not {weights!r}")
     if unknown := [term for term in weights if not callable(term) and term not in TERMS]:
@@ -101,6 +109,17 @@ def checked_rewards(weights: Mapping[Any, float], judged: bool, ruled: bool) -> 
         raise SportsimError("the reward `likelihood` needs a `judge`, such as basketball/playmaker")
     if "points" in weights and not ruled:
         raise SportsimError('the reward `points` needs `rules = "possession"`')
+    paid = {
+        kind
+        for term, weight in weights.items()
+        if weight
+        for kind in _PAID.get(term, (BALL, OFFENSE, DEFENSE))
+    }
+    if any(weights.values()) and not paid & set(types):
+        raise SportsimError(
+            f"the reward ({', '.join(map(term_name, weights))}) is only for the "
+            f"{' and '.join(GROUPS[kind] for kind in sorted(paid))}, so it would always be 0 for the controlled agents"
+        )
     return {term: float(weight) for term, weight in weights.items()}
 
 

@@ -17,7 +17,9 @@ from sportsim.sports import Sport
 
 _SEEN = ("seen_positions", "seen_present", "seen_recent")
 # What a fine-tuned policy can do is what its base can do, except give a likelihood.
-_INHERITED = "sport hz reads drives noise_size sees_noise shortest_burn_in takes_goals trained_on"
+_INHERITED = (
+    "sport hz reads drives noise_size sees_noise shortest_burn_in takes_goals makes_choices trained_on"
+)
 
 
 class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -116,6 +118,9 @@ class Steered(Policy):
                 steers[:, where] += head.get_parameter("log_std").exp() * noise[:, where]
         step, after = Steering(self.base, self.has_head, steers).propose(state, noise, goals)
         return step, state | after
+
+    def choose(self, state: State, holder: Tensor, noise: Tensor) -> Tensor:
+        return self.base.choose(state, holder, noise)
 
     def diagnose(self, state: State, goals: Tensor | None = None) -> dict[str, Tensor]:
         return self.base.diagnose(state, goals)

@@ -14,6 +14,7 @@ NOBODY = -1
 # In the sport's reach. What differs between sports is in `BallRules`.
 _DEFENDER_HANDICAP = 0.6  # a marker is often as near the ball as the player who has it
 _HOLDER_EDGE = 0.3
+_LOOK_AHEAD = 1.0  # seconds for which a ball in the air is expected to fly on
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,22 @@ class BallReader:
             states.append(self.advance(states[-1], clip.frame(t - 1), clip.frame(t)))
         return tree_map(lambda *values: torch.stack(values, 1), *states)
 
+    def attacker_in_charge(self, clip: Clip, states: BallState) -> Tensor:
+        """(B,) the attacker who holds the ball at the clip's last frame, or else the one nearest to its course."""
+        now, holder = clip.frame(-1), states.holder[:, -1]
+        earlier = clip.frame(max(len(clip) - 2, 0))
+        flying = (now.present[:, :1] & earlier.present[:, :1])[..., None]
+        way = (now.positions[:, :1] - earlier.positions[:, :1]) * flying * self.hz * _LOOK_AHEAD
+        away = distance_to_segment(now.positions - now.positions[:, :1], way)
+        away = torch.where(self._agents == holder[:, None], -1, away)
+        return torch.where(self._attacks, torch.where(now.present, away, 1e9), torch.inf).argmin(-1)
+
+
+def distance_to_segment(points: Tensor, way: Tensor) -> Tensor:
+    """(...) how far (..., 2) points are from the segment that runs from the origin along `way`."""
+    along = (points * way).sum(-1, keepdim=True) / (way.square().sum(-1, keepdim=True) + 1e-6)
+    return torch.linalg.vector_norm(points - along.clamp(0, 1) * way, dim=-1)
+
 
 @dataclass(frozen=True, eq=False)
 class BallEvents:
@@ -96,7 +113,7 @@ class BallEvents:
     holder: np.ndarray
     passer: np.ndarray  # set at the frame of the catch
     receiver: np.ndarray
-    shooter: np.ndarray  # set at the frame where the ball reaches the rim
+    shooter: np.ndarray  # set at the frame where the ball reaches the rim or, under rules, is shot
     shot_place: np.ndarray  # (..., T, 2) where the shooter let go, NaN at other frames
 
 
@@ -106,9 +123,10 @@ def ball_events(positions: np.ndarray, sport: Sport, hz: float, ruled: BallState
     If the last frames were played under rules, `ruled` is their state. In the other frames it is inferred.
     """
     clip, shape = Clip.of(np.array(positions).reshape(-1, *positions.shape[-3:])), positions.shape[:-2]
-    state = BallReader(sport, hz).read(clip[: -ruled.holder.shape[1]] if ruled else clip)
+    before = len(clip) - (ruled.holder.shape[1] if ruled else 0)
+    state = BallReader(sport, hz).read(clip[: max(before, 1)])
     if ruled:
-        state = tree_map(lambda inferred, known: torch.cat([inferred, known.cpu()], 1), state, ruled)
+        state = tree_map(lambda read, known: torch.cat([read[:, :before], known.cpu()], 1), state, ruled)
     holder, passer, shooter = (v.numpy().reshape(shape) for v in (state.holder, state.passer, state.shooter))
     place = np.where(shooter[..., None] != NOBODY, state.place.numpy().reshape(*shape, 2), np.nan)
     return BallEvents(holder, passer, np.where(passer != NOBODY, holder, NOBODY), shooter, place)

@@ -10,7 +10,7 @@ from sportsim.errors import SportsimError
 from sportsim.sim.policy import Policy
 from sportsim.sports import GROUPS, Sport
 
-REPLAY, CALLER, FIRST_POLICY = range(3)
+RULES, REPLAY, CALLER, FIRST_POLICY = range(-1, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +31,15 @@ type Driver = Policy | np.ndarray | Handover | Literal["replay", "caller"]
 
 @dataclass(frozen=True, eq=False)
 class DriverMap:
-    """The drivers of K agents, in one or more variants that scenes choose from."""
+    """The drivers of K agents, in V variants that scenes choose from."""
 
     policies: tuple[Policy, ...]
-    codes: np.ndarray  # (V, K) REPLAY, CALLER, or FIRST_POLICY plus the policy's number
+    codes: np.ndarray  # (V, K) RULES, REPLAY, CALLER, or FIRST_POLICY plus the policy's number
     paths: tuple[tuple[int, list[int], np.ndarray], ...]  # variant, agents, (windows or 1, steps, agents, 2)
+    departs: np.ndarray  # (V, K) who does not follow the replay
+    choosers: (
+        np.ndarray
+    )  # (V, K) under rules, the code of the driver who chooses when an attacker has the ball
 
     @classmethod
     def of(
@@ -47,44 +51,61 @@ class DriverMap:
         steps: int,
         windows: int = 1,
         watchers: Sequence[Policy] = (),
+        ruled: bool = False,
     ) -> DriverMap:
-        """Agents that no name covers are replayed. An agent's own name outranks its group, and that "all".
+        """Agents that no name covers are replayed. `watchers` see every frame, whether or not they drive anyone.
 
-        `watchers` see every frame, whether or not they drive anyone.
+        If the game is `ruled`, the rules move the ball, and its driver chooses for attackers whose own cannot.
         """
         policies: list[Policy] = []
-        codes = np.full((len(variants), len(sport.agents)), REPLAY)
-        paths = []
+
+        def code_of(driver: object, name: str, agents: list[int]) -> int:
+            if isinstance(driver, Policy):
+                driver.check_fit(sport, hz, burn_in, agents)
+                policies.extend([driver] * (driver not in policies))
+                return FIRST_POLICY + policies.index(driver)
+            if not isinstance(driver, str) or driver not in ("replay", "caller"):
+                raise SportsimError(
+                    f"the driver of {name} must be 'replay', a policy or positions, not {driver!r}"
+                )
+            return CALLER if driver == "caller" else REPLAY
+
+        codes, choosers = (np.full((len(variants), len(sport.agents)), code) for code in (REPLAY, RULES))
+        departs, paths = np.zeros(codes.shape, bool), []
         for variant, drivers in enumerate(variants):
-            for name, agents in _assigned(drivers, sport).items():
-                driver, group = drivers[name], sport.select(name)
+            names = names_by_agent(drivers, sport)
+            ball = drivers[names.pop(0)] if ruled and 0 in names else None
+            for name in sorted(drivers, key=_narrowness):
+                if not (agents := sorted(agent for agent in names if names[agent] == name)):
+                    continue
+                driver: object = drivers[name]
                 if isinstance(driver, Handover | np.ndarray):
+                    group = sport.select(name)
                     path = _path(driver, name, len(group), burn_in, steps, windows)
                     paths.append((variant, agents, path[:, :, [group.index(i) for i in agents]]))
+                    departs[variant, agents] = True
                     driver = driver.then if isinstance(driver, Handover) else "replay"
-                if isinstance(driver, Policy):
-                    driver.check_fit(sport, hz, burn_in, agents)
-                    if driver not in policies:
-                        policies.append(driver)
-                    codes[variant, agents] = FIRST_POLICY + policies.index(driver)
-                elif not isinstance(driver, str) or driver not in ("replay", "caller"):
-                    raise SportsimError(
-                        f"the driver of {name} must be 'replay', a policy or positions, not {driver!r}"
-                    )
-                elif driver == "caller":
-                    codes[variant, agents] = CALLER
+                codes[variant, agents] = code_of(driver, name, agents)
+            for agent in sport.select("offense") if ruled else []:
+                code = codes[variant, agent]
+                follows_path = code == REPLAY and departs[variant, agent]
+                if follows_path or (code >= FIRST_POLICY and not policies[code - FIRST_POLICY].makes_choices):
+                    if not (isinstance(ball, str) or (isinstance(ball, Policy) and ball.makes_choices)):
+                        raise SportsimError(
+                            f"the driver of {sport.agents[agent]} cannot pass or shoot; give `ball` one that can"
+                        )
+                    code = code_of(ball, "ball", [])
+                choosers[variant, agent] = code
+        if ruled:
+            codes[:, 0] = RULES
         for watcher in watchers:
-            watcher.check_fit(sport, hz, burn_in, [])
-            policies += [watcher] * (watcher not in policies)
-        return cls(tuple(policies), codes, tuple(paths))
+            code_of(watcher, "", [])
+        return cls(tuple(policies), codes, tuple(paths), departs | (codes != REPLAY), choosers)
 
     @property
-    def departs(self) -> np.ndarray:
-        """(V, K) who does not follow the replay."""
-        departs = self.codes != REPLAY
-        for variant, agents, _ in self.paths:
-            departs[variant, agents] = True
-        return departs
+    def needs_replay(self) -> np.ndarray:
+        """(V,) whether the replay moves anyone or makes any choice, so that a scene cannot outlast it."""
+        return (~self.departs | (self.choosers == REPLAY)).any(1)
 
     def scripts(self, variants: np.ndarray, windows: np.ndarray, steps: int) -> np.ndarray | None:
         """(B, steps, K, 2) the scripted positions of each scene, NaN where there is none."""
@@ -98,13 +119,13 @@ class DriverMap:
         return scripts
 
 
-def _assigned(drivers: Mapping[str, Driver], sport: Sport) -> dict[str, list[int]]:
-    """The agents that each name is left with, once more specific names have taken theirs."""
-    by_breadth = sorted(drivers, key=lambda name: (name != "all", name not in GROUPS))
-    owner = {agent: name for name in by_breadth for agent in sport.select(name)}
-    return {
-        name: sorted(a for a in owner if owner[a] == name) for name in by_breadth if name in owner.values()
-    }
+def names_by_agent(drivers: Mapping[str, object], sport: Sport) -> dict[int, str]:
+    """The name that covers each agent. An agent's own name outranks its group's, and that outranks "all"."""
+    return {agent: name for name in sorted(drivers, key=_narrowness) for agent in sport.select(name)}
+
+
+def _narrowness(name: str) -> tuple[bool, bool]:
+    return name != "all", name not in GROUPS
 
 
 def _path(

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from sportsim.errors import SportsimError
+from sportsim.sim.ball import NOBODY, BallState
 from sportsim.sim.noise import normal_noise
 from sportsim.sim.policy import Frame, State
 from sportsim.sim.policy_driver import PolicyDriver
-from sportsim.sim.state import SimState
+from sportsim.sim.state import FIRST_TURNOVER, GameState, SimState
 from sportsim.sports import Sport
 
 FAR = 1e4  # the distance to someone who is absent
@@ -53,6 +55,41 @@ class Move:
     def accelerations(self) -> Tensor:
         return (self.after.recent[:, :, 0] - self.after.recent[:, :, 1]) * self.hz**2
 
+    @property
+    def holder(self) -> Tensor:
+        """(B,) the index of the player who has the ball, or -1 while it is in the air."""
+        return self._ball.holder
+
+    @property
+    def passer(self) -> Tensor:
+        """(B,) if `holder` has just caught a team-mate's pass, who threw it; else -1."""
+        return self._ball.passer
+
+    @property
+    def shooter(self) -> Tensor:
+        """(B,) who has just shot, or -1. Without rules a shot is known when it arrives."""
+        return self._ball.shooter
+
+    @property
+    def receiver(self) -> Tensor:
+        """(B,) under rules, to whom a pass has just been thrown; else -1."""
+        return torch.where(self.game.target != _game(self.before).target, self.game.target, NOBODY)
+
+    @property
+    def turnover(self) -> Tensor:
+        """(B,) under rules, whether the ball has just been lost."""
+        return self.game.ending >= FIRST_TURNOVER
+
+    @property
+    def game(self) -> GameState:
+        """Under rules: the clock, the points of a shot, and more."""
+        return _game(self.after)
+
+    @property
+    def _ball(self) -> BallState:
+        assert self.after.ball is not None
+        return self.after.ball
+
     def distances(self, agents: slice, others: slice) -> Tensor:
         """(B, agents, others), and `FAR` from an agent to itself or to one who is absent."""
         (x, y), (u, v) = self.positions[:, agents].unbind(-1), self.positions[:, others].unbind(-1)
@@ -71,3 +108,9 @@ class Move:
         )
         with driver.precision():
             return driver.policy.log_prob(memory, Frame(self.positions, self.present), noise)
+
+
+def _game(state: SimState) -> GameState:
+    if state.game is None:
+        raise SportsimError('a reward can read this only under rules, such as `rules = "possession"`')
+    return state.game

@@ -58,18 +58,46 @@ class Observer(nn.Module):
 
 
 class GameObserver:
-    """What rules add to the observations of A agents."""
+    """What rules add to the observations of A agents: who has the ball, the clock, and which choices are open."""
 
-    def __init__(self, clock: float, agents: list[int], device: torch.device) -> None:
+    def __init__(self, sport: Sport, clock: float, agents: list[int], device: torch.device) -> None:
+        attackers = sport.select("offense")
         self._clock, self._agents = clock, torch.tensor(agents, device=device)
-        self.size, self.state_size = 3, 3 * len(agents)
+        self._attackers = torch.tensor(attackers, device=device)
+        # (A, attackers) in the order in which each agent sees them: an attacker sees himself first.
+        self._seen = torch.tensor([sorted(attackers, key=agent.__ne__) for agent in agents], device=device)
+        choices = len(attackers) + 1
+        self.size, self.state_size = (
+            3 + 2 * len(attackers) + choices,
+            3 * len(attackers) + len(agents) * choices,
+        )
 
     def __call__(self, state: SimState) -> Tensor:
-        """(B, A, size) whether each holds the ball, whether it is coming to him, and the clock."""
+        """(B, A, size)."""
+        others = self._ball_and_clock(state, self._seen.flatten())[..., :2].unflatten(
+            1, (len(self._agents), -1)
+        )
+        return torch.cat(
+            [self._ball_and_clock(state, self._agents), others.flatten(2), self._mask(state)], -1
+        )
+
+    def state(self, state: SimState) -> Tensor:
+        """(B, state_size)."""
+        return torch.cat(
+            [self._ball_and_clock(state, self._attackers).flatten(1), self._mask(state).flatten(1)], -1
+        )
+
+    def _ball_and_clock(self, state: SimState, agents: Tensor) -> Tensor:
+        """(B, agents, 3) whether each holds the ball, whether it is on its way to him, and the clock."""
         assert state.ball is not None and state.game is not None
-        his, held = state.game.target[:, None] == self._agents, state.ball.holder[:, None] != NOBODY
+        his, held = state.game.target[:, None] == agents, state.ball.holder[:, None] != NOBODY
         clock = state.game.clock[:, None].expand_as(his).clamp(min=0) / self._clock
         return torch.stack([his & held, his & ~held, clock], -1)
 
-    def state(self, state: SimState) -> Tensor:
-        return self(state).flatten(1)
+    def _mask(self, state: SimState) -> Tensor:
+        """(B, A, choices) keeping is always open. The holder may also pass to those who are there, or shoot."""
+        assert state.ball is not None
+        holds = (state.ball.holder[:, None] == self._agents)[..., None]
+        return torch.cat(
+            [torch.ones_like(holds), holds & state.present[:, self._seen[:, 1:]], holds], -1
+        ).float()

@@ -1,4 +1,4 @@
-"""How agents move: limits that keep them human, and the flight of a ball that rules have sent somewhere."""
+"""How agents move: limits that keep them human, contact, and the flight of a ball that rules have sent somewhere."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,10 +9,12 @@ import torch
 from torch import Tensor
 
 from sportsim.errors import SportsimError
+from sportsim.sim.contact import with_contact
 from sportsim.sim.state import SimState, of_agent
 from sportsim.sports import BALL, Sport
 
 _NO_LIMIT = 1e9
+_CONTACT = 0.5  # in the sport's reach: how near two players' centres may come
 _CARRY = 1 / 3  # in the sport's reach: a holder has the ball this far from him, towards the target
 
 
@@ -52,8 +54,11 @@ class BallCourse(NamedTuple):
 
 
 class Physics:
-    def __init__(self, sport: Sport, hz: float, limits: Limits | None, device: torch.device) -> None:
+    def __init__(
+        self, sport: Sport, hz: float, limits: Limits | None, contact: bool, device: torch.device
+    ) -> None:
         self._target, self._carry = torch.tensor(sport.target, device=device), _CARRY * sport.reach
+        self._apart = _CONTACT * sport.reach if contact else None
         self._limits = None  # the (K, 1) longest displacement, and largest change of displacement
         if limits:
             ball = sport.types[:, None] == BALL
@@ -62,7 +67,13 @@ class Physics:
             self._limits = [torch.tensor(v, dtype=torch.float32, device=device) for v in (step, change)]
 
     def move(
-        self, state: SimState, move: Tensor, scripted: Tensor, free: Tensor, course: BallCourse | None
+        self,
+        state: SimState,
+        move: Tensor,
+        scripted: Tensor,
+        free: Tensor,
+        present: Tensor,
+        course: BallCourse | None,
     ) -> tuple[Tensor, Tensor | None]:
         """The next (B, K, 2) positions and, for a ball on a course, (B,) whether it is now with its target.
 
@@ -70,6 +81,11 @@ class Physics:
         """
         if self._limits:
             move = limited(move, state.recent[:, :, 0], *self._limits)
+        if self._apart:
+            move = torch.where(free, move, scripted - state.positions)
+            there, gives = (state.present & present)[:, 1:], free[:, 1:, 0]
+            players = with_contact(state.positions[:, 1:], move[:, 1:], there, gives, self._apart)
+            move = torch.cat([move[:, :1], players], 1)
         positions = torch.where(free, state.positions + move, scripted)
         if course is None:
             return positions, None

@@ -76,6 +76,7 @@ class Policy(nn.Module):
     sees_noise: bool = True  # False promises that `see` ignores its noise, so samples can share a burn-in
     shortest_burn_in: int = 1
     takes_goals: bool = False  # whether `propose` heeds its `goals`
+    makes_choices: bool = False  # whether it has `choose`, and so can pass and shoot under rules
     predicts_grid_actions: bool = False  # whether it has `likeliest_grid_actions`
     likelihood: Literal["exact", "bound"] | None = None  # what `log_prob` gives, if anything
     substeps: int = 1  # frames of a training clip to one simulator step
@@ -105,6 +106,13 @@ class Policy(nn.Module):
         """The (B, K, 2) displacements to the next frame, and the memory with any choice behind them.
 
         `goals` (B, K, 2) are places to head for, NaN for an agent that has none.
+        """
+        raise NotImplementedError
+
+    def choose(self, state: State, holder: Tensor, noise: Tensor) -> Tensor:
+        """(B,) what the attacker `holder` does with the ball: his own index keeps it, a team-mate's passes, 0 shoots.
+
+        It is called under rules, with the same memory and noise as `propose`. Any other value keeps the ball.
         """
         raise NotImplementedError
 

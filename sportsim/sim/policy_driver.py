@@ -49,10 +49,16 @@ class PolicyDriver:
                 return steering.propose(memory, noise, state.goals)
             return in_blocks(self.policy.propose, len(noise), self.block, memory, noise, state.goals)
 
-    def see(self, memory: State, frame: Frame, keys: Tensor, t: Tensor, noise: Tensor) -> State:
-        """The memory after frame `t`. `noise` is what `propose` was given for the step to that frame."""
-        if self.policy.sees_noise and not frame.all_own:
-            noise = self.noise(keys, t, noise.shape[1], offset=1)
+    def choose(self, state: SimState, memory: State, noise: Tensor) -> Tensor:
+        """(B,) the policy's choice for the player who has the ball, or who is about to."""
+        assert state.game is not None
+        with self.precision():
+            return self.policy.choose(memory, state.game.target, noise)
+
+    def see(self, memory: State, frame: Frame, keys: Tensor, t: Tensor, noise: Tensor | None = None) -> State:
+        """The memory after frame `t`. The `noise` of the step to that frame is reused where it does not matter."""
+        if noise is None or (self.policy.sees_noise and not frame.all_own):
+            noise = self.noise(keys, t, frame.present.shape[1], offset=1)
         with self.precision():
             return in_blocks(self.policy.see, len(t), self.block, memory, frame, noise)
 

@@ -1,103 +1,31 @@
 """Rolling the simulator out over the windows of some replays."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import torch
 
 from sportsim.data.replays import Replays
-from sportsim.data.scene import Scene
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
-from sportsim.sim.ball import BallEvents, ball_events
+from sportsim.sim.ball import NOBODY
 from sportsim.sim.compiling import Compiled, packed
 from sportsim.sim.drivers import CALLER, FIRST_POLICY, Driver, DriverMap
 from sportsim.sim.noise import scene_keys
 from sportsim.sim.physics import Limits
 from sportsim.sim.policy import blanked
+from sportsim.sim.results import Rollout
+from sportsim.sim.rules import Rules
 from sportsim.sim.simulator import Simulator
+from sportsim.sim.starts import Starts, WholePlays
+from sportsim.sim.state import IN_PLAY, SimState, map_scenes
 from sportsim.sports import Sport
 
-# Scenes stepped together. On a CPU, more than this fall out of the cache and run slower.
-_BLOCK_SCENES = {"cpu": 160}
-_ACCELERATOR_BLOCK_SCENES = 16_384
 _STEPS_TO_COMPILE = 2_000_000  # of one scene: a few minutes' work for a CPU
-
-
-@dataclass(frozen=True, eq=False)
-class Rollout:
-    """S samples of W windows. T is burn_in + steps; positions are NaN where an agent is absent."""
-
-    replays: Replays
-    hz: float
-    burn_in: int
-    positions: np.ndarray  # (W, S, T, K, 2)
-    truth: np.ndarray  # (W, T, K, 2)
-    driven: np.ndarray  # (W, S, K) bool: who did not follow the replay
-    plays: np.ndarray  # (W,) each window's play among the replays
-    starts: np.ndarray  # (W,) its first frame there, counted at `hz`
-    diagnostics: dict[str, np.ndarray] = field(default_factory=dict)  # each (W, S, steps, K, ...)
-
-    @property
-    def sport(self) -> Sport:
-        return self.replays.sport
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def __repr__(self) -> str:
-        windows, samples, frames = self.positions.shape[:3]
-        return (
-            f"Rollout({windows} windows, {samples} samples, {self.burn_in} + {frames - self.burn_in} frames)"
-        )
-
-    @cached_property
-    def ball(self) -> BallEvents:
-        """Who holds the ball, and its passes and shots: (W, S, T) arrays."""
-        return ball_events(self.positions, self.sport, self.hz)
-
-    @cached_property
-    def broken(self) -> np.ndarray:
-        """(W, S) the rollouts in which an agent that is present stopped being finite."""
-        generated = self.driven & ~np.isnan(self.truth[:, None, self.burn_in - 1, :, 0])
-        return (generated & ~np.isfinite(self.positions[:, :, self.burn_in :]).all((2, 4))).any(-1)
-
-    def scene(self, window: int = 0, sample: int = 0, title: str = "") -> Scene:
-        """One sample, ready for `sportsim.save_video`."""
-        play, start, driven = (
-            self.replays[self.plays[window]],
-            self.starts[window],
-            self.driven[window, sample],
-        )
-        height = None
-        if play.ball_height is not None:
-            frames = (start + np.arange(self.truth.shape[1])) * play.hz / self.hz
-            height = np.interp(frames, np.arange(len(play)), play.ball_height)
-            height[self.burn_in :] = np.nan if driven[0] else height[self.burn_in :]
-        return Scene(
-            self.sport,
-            self.hz,
-            self.positions[window, sample],
-            ghost=self.truth[window],
-            burn_in=self.burn_in if driven.any() else 0,
-            driven=driven,
-            labels=play.jerseys,
-            ball_height=height,
-            title=title,
-            subtitle=play.describe(round(start * play.hz / self.hz)),
-        )
-
-    @classmethod
-    def join(cls, blocks: Sequence[Rollout]) -> Rollout:
-        first = blocks[0]
-        names = ("positions", "truth", "driven", "plays", "starts")
-        arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in names}
-        diagnostics = {
-            name: np.concatenate([b.diagnostics[name] for b in blocks]) for name in first.diagnostics
-        }
-        return cls(first.replays, first.hz, first.burn_in, **arrays, diagnostics=diagnostics)
+_STEPS_A_CHECK = 8  # how often scenes that have ended are looked for, and dropped from the batch
 
 
 def rollout_blocks(
@@ -110,91 +38,150 @@ def rollout_blocks(
     numbers: np.ndarray | None = None,
     choice: np.ndarray | None = None,
     goals: Mapping[str, np.ndarray] | None = None,
+    rules: Rules | None = None,
     limits: Limits | None = None,
+    contact: bool = False,
     diagnostics: bool = False,
     device: str | torch.device = "auto",
     compile: bool | None = None,
     bfloat16: bool = False,
     share: Callable[[Callable, Sequence], Iterable] = map,
 ) -> Iterator[Rollout]:
-    """Roll out the numbered windows, or all, a block at a time.
+    """Roll out the numbered windows, or all, a block at a time. `sportsim.rollout` explains the arguments.
 
-    `drivers` may be a list of variants; `choice`, which broadcasts to (windows, samples), picks each
-    scene's, and by default the samples take them in turn. A goal is (2,) or (windows, 2). By default a long job
-    is compiled. `share` maps work over the blocks.
+    `share` maps the work over the blocks.
     """
-    sport, steps = windows.store.sport, windows.length - burn_in
+    sport, hz, whole = windows.store.sport, windows.hz, isinstance(windows, WholePlays)
+    steps = math.ceil(rules.clock * hz) if rules and whole else windows.length - burn_in
+    if not len(windows):
+        raise SportsimError(f"no play has the {windows.length} frames at {hz:.4g} Hz that a window needs")
     if min(burn_in, steps, samples) < 1:
         raise SportsimError(
             f"burn_in, steps and samples must be at least 1, not {burn_in}, {steps} and {samples}"
-        )
-    if not len(windows):
-        raise SportsimError(
-            f"no play has the {windows.length} frames at {windows.hz:.4g} Hz that a window needs"
         )
     chosen = range(len(windows)) if numbers is None else np.asarray(numbers)
     if not len(chosen):
         raise SportsimError("choose at least one window")
     variants = [drivers] if isinstance(drivers, Mapping) else drivers
-    driver_map = DriverMap.of(variants, sport, windows.hz, burn_in, steps, len(chosen))
+    driver_map = DriverMap.of(variants, sport, hz, burn_in, steps, len(chosen), ruled=bool(rules))
     if (driver_map.codes == CALLER).any():
         raise SportsimError("a rollout has no caller to drive an agent; use an env for that")
-    choice = _spread(
-        np.arange(samples) % len(variants) if choice is None else choice, (len(chosen), samples), "choice"
-    )
+    choice = np.arange(samples) % len(variants) if choice is None else choice
+    choice = _spread(choice, (len(chosen), samples), "choice")
     if choice.dtype.kind not in "iu" or not 0 <= choice.min() <= choice.max() < len(variants):
         raise SportsimError(
             f"choice must be whole numbers below {len(variants)}, the number of sets of drivers"
         )
     places = _goal_places(goals, driver_map, sport, len(chosen)) if goals else None
-    simulator = Simulator(sport, windows.hz, driver_map, limits=limits, device=device, bfloat16=bfloat16)
+    simulator = Simulator(
+        sport, hz, driver_map, rules=rules, limits=limits, contact=contact, device=device, bfloat16=bfloat16
+    )
+    source = Starts(Replays(windows.store, windows.rows), hz, burn_in)
 
-    size = max(1, _BLOCK_SCENES.get(simulator.device.type, _ACCELERATOR_BLOCK_SCENES) // samples)
+    # Scenes that end at different times begin in larger blocks, which thin out.
+    size = max(1, simulator.block_size * (2 if whole else 1) // samples)
     if compile is None:
-        compile = bool(driver_map.policies) and len(chosen) * samples * steps >= _STEPS_TO_COMPILE
+        compile = (
+            bool(driver_map.policies) and not whole and len(chosen) * samples * steps >= _STEPS_TO_COMPILE
+        )
     fast = Compiled(simulator.step, simulator.device) if compile and not diagnostics else None
 
-    def roll(first: int) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-        block = slice(first, first + size)
-        truth = windows.read(np.asarray(chosen[block]))
-        rows = np.repeat(first + np.arange(len(truth)), samples)
-        replay = np.repeat(truth, samples, 0)
+    def roll(first: int) -> dict[str, Any]:
+        block = np.asarray(chosen[first : first + size])
+        plays, starts = windows.locate(block)
+        truth, variant = source.read(plays, starts, burn_in + steps), choice[first : first + size]
+        rows, sample = np.repeat(np.arange(len(block)), samples), np.tile(np.arange(samples), len(block))
+        keys = scene_keys(seed, sample if rules else block[rows] * samples + sample)
+        replay = truth[rows]
         state = simulator.reset(
             replay,
             burn_in,
-            scene_keys(seed, (np.asarray(chosen[block])[:, None] * samples + np.arange(samples)).ravel()),
-            variants=choice[block].ravel(),
-            windows=rows,
+            source.keys_for(keys, plays[rows], starts[rows]) if rules else keys,
+            openings=source.openings(plays[rows], starts[rows], steps, rules.clock) if rules else None,
+            variants=variant.ravel(),
+            windows=first + rows,
             copies=samples if len(variants) == 1 else 1,
-            goals=None if places is None else places[rows],
+            goals=None if places is None else places[first + rows],
         )
-        step, frames, present = simulator.step, [], []
-        if fast and len(truth) == min(size, len(chosen)):  # a shorter last block is not worth compiling for
-            step, state = fast, packed(state)
-        notes: list[dict[str, torch.Tensor] | None] = []
-        for _ in range(steps):
-            notes.append({} if diagnostics else None)
-            state = step(state, diagnostics=notes[-1])
-            frames.append(state.positions)
-            present.append(state.present)
-        replay[:, burn_in:] = blanked(torch.stack(frames, 1), torch.stack(present, 1))
-        stacked = {name: torch.stack([note[name] for note in notes if note], 1) for name in notes[0] or {}}
-        kept = {name: values.unflatten(0, (-1, samples)).cpu().numpy() for name, values in stacked.items()}
-        return replay.reshape(-1, samples, *replay.shape[1:]), truth, kept
+        most = np.full(len(rows), steps)
+        if whole:
+            real = source.lengths[plays] - starts.astype(int)
+            truth[np.arange(burn_in + steps) >= real[:, None]] = np.nan
+            bound = driver_map.needs_replay[variant.ravel()] | (not rules)
+            most = np.where(bound, np.minimum(real[rows] - burn_in, steps), steps)
+        # A shorter last block is not worth compiling for.
+        compiled = fast if len(block) == min(size, len(chosen)) else None
+        record, played = _play(simulator, compiled, state, steps, most, diagnostics)
+        replay[:, burn_in:] = blanked(record["positions"], record["present"])
+        states: Any = None
+        if rules:
+            opening = state.ball, state.game
+            states = map_scenes(lambda a, b: torch.cat([a[:, None].cpu(), b], 1), opening, record["states"])
+            for agents in states[0].holder, states[0].passer, states[0].shooter:
+                agents[torch.from_numpy(np.arange(steps + 1) > played[:, None])] = NOBODY
+        return {
+            "positions": replay.reshape(-1, samples, *replay.shape[1:]),
+            "truth": truth,
+            "driven": driver_map.departs[variant],
+            "plays": plays,
+            "starts": starts,
+            "lengths": burn_in + played.reshape(-1, samples),
+            "diagnostics": {
+                k: v.unflatten(0, (-1, samples)).numpy() for k, v in (record["notes"] or {}).items()
+            },
+            "states": states,
+        }
 
-    firsts = range(0, len(chosen), size)
-    for first, (positions, truth, kept) in zip(firsts, share(roll, firsts), strict=True):
-        block = slice(first, first + size)
-        yield Rollout(
-            Replays(windows.store, windows.rows),
-            windows.hz,
-            burn_in,
-            positions,
-            truth,
-            driver_map.departs[choice[block]],
-            *windows.locate(np.asarray(chosen[block])),
-            kept,
-        )
+    for arrays in share(roll, range(0, len(chosen), size)):
+        yield Rollout(source.replays, hz, burn_in, **arrays, rules=rules)
+
+
+def _play(
+    simulator: Simulator,
+    compiled: Compiled | None,
+    state: SimState,
+    steps: int,
+    most: np.ndarray,
+    diagnose: bool,
+) -> tuple[dict[str, Any], np.ndarray]:
+    """Step B scenes until each has ended or taken its (B,) `most` steps.
+
+    It gives a record of (B, steps, ...) tensors on the CPU, in which nobody is present after the end, and the
+    (B,) steps that were played.
+    """
+    step, state = (compiled, packed(state)) if compiled else (simulator.step, state)
+    stretch = _STEPS_A_CHECK if simulator.rules or most.min() < steps else steps
+    record, played, live = None, most.copy(), np.arange(len(most))
+    for first in range(0, steps, stretch):
+        frames = []
+        for _ in range(min(stretch, steps - first)):
+            notes: dict[str, torch.Tensor] | None = {} if diagnose else None
+            state = step(state, diagnostics=notes)
+            states = state.game and (state.ball, state.game)
+            frames.append(
+                {"positions": state.positions, "present": state.present, "states": states, "notes": notes}
+            )
+        part: dict[str, Any] = map_scenes(lambda *values: torch.stack(values, 1).cpu(), *frames)
+        record = record or map_scenes(lambda v: v.new_zeros(len(most), steps, *v.shape[2:]), part)
+        at = torch.from_numpy(live)[:, None], torch.arange(first, first + len(frames))
+        map_scenes(lambda whole, values, at=at: whole.index_put_(at, values), record, part)
+        if simulator.rules:
+            over = part["states"][1].ending.numpy() != IN_PLAY
+            played[live] = np.minimum(played[live], np.where(over.any(1), first + 1 + over.argmax(1), steps))
+        going = played[live] > first + stretch
+        if not going.any():
+            break
+        if not compiled and not going.all():  # a compiled step has fixed shapes
+            live, state = (
+                live[going],
+                map_scenes(itemgetter(torch.from_numpy(going).to(state.t.device)), state),
+            )
+    assert record is not None
+    after_end = torch.from_numpy(np.arange(steps) >= played[:, None])
+    record["present"][after_end] = False
+    for values in (record["notes"] or {}).values():
+        values[after_end] = torch.nan
+    return record, played
 
 
 def _spread(values: np.ndarray, shape: tuple[int, ...], what: str) -> np.ndarray:

@@ -1,15 +1,16 @@
 """The interface of a game's rules, and the referee who applies them. Neither knows any one sport."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from sportsim.sim.actions import SHOOT
+from sportsim.sim.actions import KEEP, SHOOT
 from sportsim.sim.ball import NOBODY, BallReader, BallState
 from sportsim.sim.moves import Move
 from sportsim.sim.noise import normal_noise
-from sportsim.sim.physics import BallCourse, norm
+from sportsim.sim.physics import BallCourse, Limits
 from sportsim.sim.policy import Clip
 from sportsim.sim.state import FIRST_TURNOVER, IN_PLAY, SHOT, GameState, SimState, of_agent
 from sportsim.sports import OFFENSE, Sport
@@ -26,6 +27,13 @@ class Rules:
     clock: float  # seconds that a possession may last
     pass_speed: float  # in the sport's unit per second
     turnovers: tuple[str, ...] = ()  # the ways of losing the ball, besides running out of time
+    limits: Limits | None = None  # what rollouts and envs use under these rules, unless told otherwise
+    contact: bool = False  # likewise
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        """The name of each value of `GameState.ending`."""
+        return "unfinished", "shot", *self.turnovers, "shot_clock"
 
     def shot_points(self, move: Move) -> Tensor:
         """(B,) the expected points if the player with the ball were to shoot after this move."""
@@ -45,18 +53,29 @@ class Referee:
         self._attacks = torch.from_numpy(sport.types == OFFENSE).to(device)
 
     def start(self, state: SimState, given: Clip, clock: Tensor) -> SimState:
-        """The ball is with the nearest attacker, or on its way to him."""
-        away = norm(state.positions - state.positions[:, :1])
-        distance, target = torch.where(self._attacks & state.present, away, torch.inf).min(-1)
-        nobody, zeros = torch.full_like(target, NOBODY), torch.zeros_like(clock)
-        holder = torch.where(distance < self.sport.reach, target, NOBODY)
-        ball = BallState(holder, nobody, nobody, target, of_agent(state.positions, target), zeros)
-        return replace(state, ball=ball, game=GameState(target, clock, torch.zeros_like(target), zeros))
+        """The game as the burn-in ends, read from the given frames alone."""
+        seen = self._reader.read(given)
+        target, nobody = self._reader.attacker_in_charge(given, seen), torch.full_like(state.t, NOBODY)
+        holding = (seen.holder == target[:, None]).flip(1).cumprod(1).sum(1)
+        last = torch.where(seen.attacker[:, -1] == NOBODY, target, seen.attacker[:, -1])
+        holder, zeros = torch.where(holding > 0, target, NOBODY), torch.zeros_like(clock)
+        ball = BallState(holder, nobody, nobody, last, of_agent(state.positions, last), zeros)
+        game = GameState(target, clock, torch.zeros_like(target), zeros, (holding - 1).clamp(min=0) / self.hz)
+        return replace(state, ball=ball, game=game)
 
-    def course(self, state: SimState, choice: Tensor | None) -> BallCourse:
-        """Where the holder's choice sends the ball. A pass to anyone but a team-mate who is there is not thrown."""
-        assert state.ball is not None and state.game is not None and choice is not None
-        held, receiver = state.ball.holder != NOBODY, choice.clamp(min=0)
+    def course(self, state: SimState, choices: Mapping[int, Tensor | None]) -> BallCourse:
+        """Where the ball goes, given each driver's (B,) choice by its code. Only the holder's driver counts.
+
+        A pass to anyone but a team-mate who is there is not thrown.
+        """
+        assert state.ball is not None and state.game is not None
+        chooser, choice = (
+            state.choosers.gather(1, state.game.target[:, None])[:, 0],
+            torch.full_like(state.t, KEEP),
+        )
+        for code, made in choices.items():
+            choice = choice if made is None else torch.where(chooser == code, made, choice)
+        held, receiver = state.ball.holder != NOBODY, choice.clamp(0, len(self._attacks) - 1)
         can_catch = (self._attacks & state.present).gather(1, receiver[:, None])[:, 0]
         thrown = held & can_catch & (receiver != state.ball.holder)
         target = torch.where(thrown, receiver, state.game.target)
@@ -75,7 +94,8 @@ class Referee:
             place=torch.where(reached[:, None], of_agent(after.positions, target), before.ball.place),
         )
         ending = torch.where(course.shot, SHOT, IN_PLAY)
-        game = GameState(target, before.game.clock - 1 / self.hz, ending, before.game.points)
+        touch = (before.game.touch + 1 / self.hz) * course.kept
+        game = GameState(target, before.game.clock - 1 / self.hz, ending, before.game.points, touch)
         move = replace(move, after=replace(after, ball=ball, game=game))
 
         # One draw picks among the turnovers. Running out of time comes last, and a shot beats the buzzer.

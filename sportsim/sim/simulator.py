@@ -7,18 +7,22 @@ import torch
 from torch import Tensor
 
 from sportsim.sim.actions import Action
+from sportsim.sim.ball import NOBODY, BallReader
 from sportsim.sim.devices import checked_device
-from sportsim.sim.drivers import FIRST_POLICY, REPLAY, DriverMap
+from sportsim.sim.drivers import CALLER, FIRST_POLICY, REPLAY, DriverMap
+from sportsim.sim.expert import expert_choice
 from sportsim.sim.moves import Move
 from sportsim.sim.physics import Limits, Physics
 from sportsim.sim.policy import Clip, Frame, Policy
 from sportsim.sim.policy_driver import PolicyDriver
 from sportsim.sim.rules import Referee, Rules
-from sportsim.sim.state import Script, SimState, recent_steps, with_step
+from sportsim.sim.starts import Openings
+from sportsim.sim.state import Script, SimState, map_scenes, recent_steps, with_step
 from sportsim.sim.steering import Steering
 from sportsim.sports import Sport
 
-_CPU_BLOCK = 128  # scenes that a policy sees at once
+# Scenes that a policy works on at once. On a CPU, more than this fall out of the cache and run slower.
+_CPU_BLOCK, _ACCELERATOR_BLOCK = 160, 16_384
 
 
 class Simulator:
@@ -32,26 +36,36 @@ class Simulator:
         *,
         rules: Rules | None = None,
         limits: Limits | None = None,
+        contact: bool = False,
+        infer_ball: bool = False,
         device: str | torch.device = "cpu",
         bfloat16: bool = False,
     ) -> None:
-        """With `bfloat16` the policies' networks run at that precision. Positions stay in float32."""
+        """With `bfloat16` the policies' networks run at that precision. Positions stay in float32.
+
+        With `infer_ball`, states without rules have a `ball` too. It is quicker to infer it once, afterwards.
+        """
         self.sport, self.hz, self.driver_map, self.bfloat16 = sport, hz, driver_map, bfloat16
         self.rules, self.device = rules, checked_device(device)
-        self.physics = Physics(sport, hz, limits, self.device)
+        self.physics = Physics(sport, hz, limits, contact, self.device)
+        self._reader = BallReader(sport, hz, self.device) if infer_ball and not rules else None
+        self.block_size = _CPU_BLOCK if self.device.type == "cpu" else _ACCELERATOR_BLOCK
         self.referee = rules and Referee(rules, sport, hz, self.device)
         self.drivers = [self.driver_for(policy) for policy in driver_map.policies]
         codes = driver_map.codes
         self._moves_anyone = [bool((codes == FIRST_POLICY + i).any()) for i in range(len(self.drivers))]
+        self._choosers = np.unique(driver_map.choosers).tolist()
         self._one_moves_all = not (rules or driver_map.paths) and bool((codes == FIRST_POLICY).all())
 
     def driver_for(self, policy: Policy) -> PolicyDriver:
         """Each policy has its own stream of noise, by its place among this simulator's. Any other comes last."""
         policies = self.driver_map.policies
         code = FIRST_POLICY + (policies.index(policy) if policy in policies else len(policies))
+        # Under rules it goes by the policy's size instead, so that a player draws the same numbers in any matchup.
+        stream = 2 * (64 + policy.noise_size % 64 if self.rules else code)
         # With several variants, a policy's memory could take another shape in each block.
-        block = _CPU_BLOCK if self.device.type == "cpu" and len(self.driver_map.codes) == 1 else None
-        return PolicyDriver(policy, 2 * code, self.device, block, self.bfloat16)
+        block = self.block_size if len(self.driver_map.codes) == 1 else None
+        return PolicyDriver(policy, stream, self.device, block, self.bfloat16)
 
     @torch.no_grad()
     def reset(
@@ -60,7 +74,7 @@ class Simulator:
         burn_in: int,
         keys: np.ndarray,
         *,
-        clocks: np.ndarray | None = None,
+        openings: Openings | None = None,
         variants: np.ndarray | None = None,
         windows: np.ndarray | None = None,
         goals: np.ndarray | None = None,
@@ -68,7 +82,7 @@ class Simulator:
     ) -> SimState:
         """Burn in on the first frames of a (B, burn_in + S, K, 2) replay, which is NaN where an agent is absent.
 
-        `keys` (B,) seed the scenes, and under rules `clocks` (B,) are the seconds left. `variants` (B,) picks each
+        `keys` (B,) seed the scenes, and rules need their `openings`. `variants` (B,) picks each
         scene's drivers, and `windows` (B,) its row of any path that is given per window. `copies` says that the
         scenes come in runs of that many that are alike.
         """
@@ -85,7 +99,15 @@ class Simulator:
         departs = self._tensor(self.driver_map.departs[variants])
         attendance = torch.where(departs[:, None], truth.present[:, :1], truth.present)
         rows = torch.arange(len(replay) * len(truth), device=self.device).view(len(replay), -1)
-        tables = truth.positions, truth.present, places, attendance, torch.minimum(rows + 1, rows[:, -1:])
+        intents = self._tensor(openings.intents) if openings else torch.full_like(rows, NOBODY)
+        tables = (
+            truth.positions,
+            truth.present,
+            places,
+            attendance,
+            intents,
+            torch.minimum(rows + 1, rows[:, -1:]),
+        )
         state = SimState(
             positions=truth.positions[:, 0],
             present=truth.present[:, 0],
@@ -98,10 +120,15 @@ class Simulator:
             ),
             keys=scene_keys,
             drivers=codes,
+            choosers=self._tensor(self.driver_map.choosers[variants]),
             goals=None if goals is None else self._tensor(goals).float(),
             script=Script(*(table.flatten(0, 1) for table in tables)),
         )
-        return self.referee.start(state, given, self._tensor(clocks).float()) if self.referee else state
+        if self.referee and openings:
+            return self.referee.start(state, given, self._tensor(openings.clocks).float())
+        if self._reader:
+            return replace(state, ball=map_scenes(lambda values: values[:, -1], self._reader.read(given)))
+        return state
 
     @torch.no_grad()
     def step(
@@ -122,10 +149,16 @@ class Simulator:
 
         # Drivers. Each policy proposes a move for everyone, and masks pick each agent's own.
         move, choice = action or Action(torch.zeros_like(scripted))
+        choices = {
+            CALLER: choice,
+            REPLAY: self._expert_choice(state, row) if REPLAY in self._choosers else None,
+        }
         decided = []
         for number, (driver, memory) in enumerate(zip(self.drivers, state.memories, strict=True)):
             noise = driver.noise(state.keys, t, present.shape[1])
             own = (state.drivers == FIRST_POLICY + number) & free[..., 0]
+            if FIRST_POLICY + number in self._choosers:
+                choices[FIRST_POLICY + number] = driver.choose(state, memory, noise)
             if self._moves_anyone[number]:
                 proposal, memory = driver.propose(state, memory, noise, steering)
                 move = torch.where(own[..., None], proposal, move)
@@ -135,8 +168,8 @@ class Simulator:
             decided.append((driver, memory, own, noise))
 
         # Rules say where the ball is headed, and physics moves everyone.
-        course = self.referee.course(state, choice) if self.referee else None
-        positions, reached = self.physics.move(state, move, scripted, free, course)
+        course = self.referee.course(state, choices) if self.referee else None
+        positions, reached = self.physics.move(state, move, scripted, free, present, course)
         before, now = Frame(state.positions, state.present), Frame(positions * present[..., None], present)
 
         memories = tuple(
@@ -149,6 +182,8 @@ class Simulator:
         )
         if self.referee and course and reached is not None:
             return self.referee.judge(Move(self.sport, self.hz, state, after), course, reached)
+        if self._reader and state.ball is not None:
+            return replace(after, ball=self._reader.advance(state.ball, before, now))
         return after
 
     def expert_action(self, state: SimState) -> Action:
@@ -156,7 +191,16 @@ class Simulator:
         script = state.script
         row = script.following.index_select(0, state.row)
         real = script.real.index_select(0, row)[..., None]
-        return Action((script.truth.index_select(0, row) - state.positions) * real)
+        return Action(
+            (script.truth.index_select(0, row) - state.positions) * real, self._expert_choice(state, row)
+        )
+
+    def _expert_choice(self, state: SimState, row: Tensor) -> Tensor | None:
+        if state.game is None:
+            return None
+        return expert_choice(
+            state.script.intents.index_select(0, row), state.game.target, state.present.shape[1]
+        )
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.device)

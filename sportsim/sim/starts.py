@@ -1,35 +1,54 @@
 """Choosing where in the replays episodes begin, and reading them from there."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 from sportsim.data.replays import Replays
 from sportsim.data.windows import Windows, frames_at, resample
 from sportsim.errors import SportsimError
+from sportsim.sim.expert import intent_labels
+from sportsim.sim.noise import split_mix
 
-_LEAST_CLOCK = 4.0  # seconds
+_CLOCK_FRAMES = 4
+_LEAST_CLOCK = 4.0  # seconds; a source's clock may still show the end of the previous possession
+
+
+class Openings(NamedTuple):
+    """What rules need to know of B scenes, besides positions."""
+
+    clocks: np.ndarray  # (B,) seconds left as the burn-in ends
+    intents: (
+        np.ndarray
+    )  # (B, steps + 1) the real passes and shots from then on, as `intent_labels` gives them
+
+
+@dataclass(frozen=True, eq=False)
+class WholePlays(Windows):
+    """One window for each play that outlasts the burn-in, from frame `start`. `length` is the longest's."""
+
+    start: int = 0
+
+    @classmethod
+    def of(cls, replays: Replays, hz: float, burn_in: int, start: int = 0) -> WholePlays:
+        left = frames_at(replays.store, replays.rows, hz) - start
+        first = np.append(0, np.cumsum(left > burn_in))
+        return cls(replays.store, replays.rows, int(left.max(initial=burn_in + 1)), 1, hz, first, start)
+
+    def locate(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        plays, starts = super().locate(numbers)
+        return plays, starts + self.start
 
 
 class Starts:
+    """The plays of some replays, at the simulator's rate."""
+
     def __init__(self, replays: Replays, hz: float, burn_in: int) -> None:
         self.replays, self.hz, self.burn_in = replays, hz, burn_in
         self.lengths = frames_at(replays.store, replays.rows, hz)
-        room = self.lengths[self.lengths > burn_in] - burn_in
-        self._windows: Windows | None = None
-        if not len(room):
-            raise SportsimError(f"no play is longer than the burn-in of {burn_in} frames at {hz:.4g} Hz")
-        self._usual_room = int(np.median(room))
-
-    def draw(self, keys: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each random key, a play and a first frame with room for `steps`.
-
-        It never asks for more room than the median play has, or long episodes would all come from a few plays.
-        """
-        steps = min(steps, self._usual_room)
-        if self._windows is None or self._windows.length != self.burn_in + steps:
-            self._windows = self.replays.windows(self.burn_in + steps, 1, self.hz)
-        return self._windows.locate(keys % len(self._windows))
+        self._intents: dict[int, np.ndarray] = {}  # of the plays that have been labelled so far
 
     def checked(self, play: Any, start: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
         """A caller's play and first frame, each one number or `count`, as (count,) arrays."""
@@ -56,8 +75,29 @@ class Starts:
         """(B, frames, ...). Past its end, a play repeats its last frame."""
         return resample(self.replays.store, self.replays.rows[plays], starts, frames, self.hz, column)
 
-    def clocks(self, plays: np.ndarray, starts: np.ndarray, full: float) -> np.ndarray:
-        """(B,) the shot clock as the burn-in ends: the source's, or else counted down from the start of the play."""
-        frames = starts + self.burn_in - 1
-        known = self.read(plays, frames, 1, "shot_clock")[:, 0]
-        return np.where(np.isnan(known), full - frames / self.hz, known).clip(_LEAST_CLOCK, full)
+    def keys_for(self, keys: np.ndarray, plays: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """Keys that also depend on where each scene starts, and not on its place in a selection or a batch."""
+        where = (self.replays.rows[plays] << 20) + starts.astype(np.int64)
+        return split_mix(torch.from_numpy(keys), torch.from_numpy(where)).numpy()
+
+    def openings(self, plays: np.ndarray, starts: np.ndarray, steps: int, full_clock: float) -> Openings:
+        """The shot clock is the source's, or else counted down from the start of the play."""
+        handover = starts + self.burn_in - 1
+        frames = min(self.burn_in, _CLOCK_FRAMES)
+        shown = self.read(plays, handover - (frames - 1), frames, "shot_clock")
+        # A clock that was not ticking in real time, and had not just been reset, is a fault in the source.
+        ticking = np.isclose(shown[:, 0] - shown[:, -1], (frames - 1) / self.hz, rtol=0.5)
+        clocks = np.where(
+            ticking | (shown[:, -1] > full_clock - 1), shown[:, -1], full_clock - handover / self.hz
+        )
+        if new := sorted(set(plays.tolist()) - set(self._intents)):
+            # One frame more than a play has, because its very end may fall between two of the simulator's frames.
+            frames = self.lengths[new] + 1
+            whole = self.read(np.array(new), np.zeros(len(new), int), int(frames.max()))
+            labels = intent_labels(whole, self.replays.sport, self.hz).astype(np.int16)
+            self._intents |= {play: row[:count] for play, row, count in zip(new, labels, frames, strict=True)}
+        ahead = np.rint(handover).astype(int)[:, None] + np.arange(steps + 1)
+        intents = [
+            self._intents[play].take(at, mode="clip") for play, at in zip(plays.tolist(), ahead, strict=True)
+        ]
+        return Openings(clocks.clip(min(_LEAST_CLOCK, full_clock), full_clock), np.array(intents, np.int64))

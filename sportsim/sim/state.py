@@ -25,6 +25,9 @@ class Script:
     real: Tensor  # (rows, K) who is present in the replay
     places: Tensor  # (rows, K, 2) where agents are put, NaN where their driver moves them
     attendance: Tensor  # (rows, K) who is present in the scene
+    intents: (
+        Tensor  # (rows,) under rules, the replay's passes and shots, as `expert.intent_labels` gives them
+    )
     following: Tensor  # (rows,) the next frame's row; an episode's last frame follows itself
 
 
@@ -36,6 +39,7 @@ class GameState:
     clock: Tensor  # seconds left for the possession
     ending: Tensor  # IN_PLAY, SHOT, or FIRST_TURNOVER plus the kind's index in `Rules.turnovers`
     points: Tensor  # what the shot taken at this step is worth
+    touch: Tensor  # seconds for which the holder has had the ball
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class SimState:
     memories: tuple[State, ...]  # one for each policy
     keys: Tensor  # (B,) from which each scene's random numbers follow
     drivers: Tensor  # (B, K) codes, as in `DriverMap`
+    choosers: Tensor  # (B, K) likewise
     goals: Tensor | None  # (B, K, 2)
     script: Script
     # Under rules this is the truth. Without them it is inferred, and left out unless a step needs it.

@@ -8,7 +8,8 @@ import numpy as np
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
 from sportsim.sim.policy import Policy
-from sportsim.sim.rollout import Rollout, rollout_blocks
+from sportsim.sim.results import Rollout
+from sportsim.sim.rollout import rollout_blocks
 from sportsim.sports import Sport
 from sportsim.study.folder import Case
 from sportsim.study.presets import Design

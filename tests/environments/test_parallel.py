@@ -178,9 +178,10 @@ def test_an_absent_player_is_neither_controlled_nor_an_expert(scripted):
     present = np.ones((2, 200, 11), bool)
     present[0, :, 1] = present[1, 80:120, 1] = False
     replays = sportsim.Replays.from_arrays([play.positions[:200] for play in scripted[:2]], present=present)
-    env = sportsim.parallel_env("basketball-attacker", replays=replays, drivers="replay")
+    named = {"controlled": "offense_0", "split": "all"}
+    env = sportsim.parallel_env("basketball-attacker", replays=replays, drivers="replay", **named)
     assert {env.reset(seed=seed)[1]["offense_0"]["play"] for seed in range(10)} == {1}
-    found = sportsim.expert_transitions("basketball-attacker", replays)
+    found = sportsim.expert_transitions("basketball-attacker", replays, **named)
     assert found.plays.tolist() == [1] * 10 and found.truncated.tolist() == [False] * 9 + [True]
 
 
@@ -193,3 +194,33 @@ def test_a_users_scenario_file(tmp_path, scripted):
     run(env, 3)
     assert (env.possible_agents, env.agents, len(env.replays)) == (["offense_0", "defense_2"], [], 12)
     assert np.ptp(env.trajectory[9:, 0], axis=0).max() == 0
+
+
+def test_episodes_come_from_the_training_split_of_a_whole_store(scripted):
+    splits = np.array(scripted.column("split").to_pylist())
+
+    def drawn(replays=scripted, **split):
+        env = sportsim.sb3_env("basketball-attacker", 200, replays=replays, drivers="replay", **split)
+        env.seed(0), env.reset()
+        return sorted({info["play"] for info in env.reset_infos})
+
+    assert set(splits[drawn()]) == {"train"} and set(splits[drawn(split="test")]) == {"test"}
+    assert drawn(split="all") == drawn(scripted[:]) == drawn(scripted.split("all")) == list(range(12))
+    assert set(splits[sportsim.expert_transitions("basketball-attacker", scripted).plays]) == {"train"}
+    assert set(splits[sportsim.expert_transitions("basketball-attacker", scripted[:]).plays]) == set(splits)
+    with pytest.raises(SportsimError, match="no play in the test split"):
+        drawn(scripted.split("train"), split="test")
+
+
+def test_a_one_player_scenario_draws_its_player_unless_he_is_named(scripted):
+    def first_places(**named):
+        env = sportsim.parallel_env("basketball-attacker", replays=scripted, drivers="replay", **named)
+        return {env.reset(seed=seed, options={"play": 0}) and tuple(env.positions[1]) for seed in range(30)}
+
+    real = [tuple(place) for place in scripted[0].positions[36, 1:6]]
+    assert first_places() == set(real) and first_places(controlled="offense_0") == {real[0]}
+
+
+def test_a_reward_that_can_never_pay_the_controlled_agents_is_refused():
+    with pytest.raises(SportsimError, match=r"\(openness\) is only for the offense"):
+        sportsim.parallel_env("basketball-defense", rewards={"openness": 1})

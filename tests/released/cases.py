@@ -148,7 +148,7 @@ def only_the_ball(folder):
 
 
 def baselines(folder):
-    return generated(folder, {"offense": "velocity", "defense": "still"})
+    return generated(folder, {"offense": "velocity", "defense": "still", "ball": "replay"})
 
 
 def ball(folder, sport):

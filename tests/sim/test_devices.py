@@ -1,6 +1,7 @@
 """The step is fit for a GPU. Tests that need one skip without it."""
 
 import copy
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -33,6 +34,11 @@ def step_and_restart(batch):
     return both
 
 
+def to_meta(state):
+    script = type(state.script)(*(table.to("meta") for table in vars(state.script).values()))
+    return replace(map_scenes(lambda value: value.to("meta"), state), script=script)
+
+
 def begun(scenario, settings, device="cpu"):
     batch = build_batch(scenario, 3, device=device, **settings)
     batch.reset(range(3), {})
@@ -53,16 +59,32 @@ def test_a_step_with_its_restart_is_one_graph_and_reads_no_value(scenario, setti
         ],
         expected[0][1:],
     )
-    scenes = map_scenes(lambda value: value.to("meta"), batch.state)
-    vars(scenes)["script"] = type(scenes.script)(
-        *(table.to("meta") for table in vars(scenes.script).values())
-    )
+    scenes = to_meta(batch.state)
     on_meta = step_and_restart(build_batch(scenario, 3, device="meta", **settings))
     (_, observations, _), rewards = on_meta(scenes, actions.to("meta"), scenes)
     assert observations.is_meta and (observations.shape, rewards.shape) == (
         expected[0][1].shape,
         expected[1].shape,
     )
+
+
+@pytest.mark.parametrize("controlled", ["offense", "defense", "ball_handler"])
+@torch._dynamo.config.patch(allow_rnn=True)
+def test_under_rules_the_step_decides_its_own_restarts_in_one_graph_and_reads_no_value(controlled):
+    settings = {"controlled": controlled, "on_device": True}
+    batch, actions = begun("basketball-possession", settings)
+    batch.step_on_device(actions)
+    arguments = batch.state, actions, batch._pool.prepared
+    whole = torch.compile(batch.advance_or_renew, fullgraph=True, backend="eager", dynamic=False)
+    torch.testing.assert_close(whole(*arguments)[1:], batch.advance_or_renew(*arguments)[1:])
+    on_meta = build_batch("basketball-possession", 3, device="meta", **settings)
+    on_meta._state, on_meta._pool.prepared, on_meta._steps_in_stock = (
+        to_meta(batch.state),
+        to_meta(arguments[2]),
+        8,
+    )
+    outcome = on_meta.step_on_device(actions.to("meta"))
+    assert outcome.terminated.is_meta and outcome.rewards.shape == (3, len(batch.controlled))
 
 
 @pytest.mark.parametrize(("scenario", "settings"), SETTINGS)
@@ -85,7 +107,7 @@ def test_compiling_starts_by_itself_and_a_seed_still_repeats(monkeypatch):
     settings = {"drivers": {"all": "replay"}, "rewards": {"imitation": 1}, "device": "cpu"}
     env, plain = (gymnasium.make_vec(ATTACKER, 2, compile=compile, **settings) for compile in (None, False))
     runs = [rewards_of(each) for each in (env, env, plain) if each.reset(seed=0)]
-    assert env.batch._compiled[0]._compiled and not plain.batch._compiled[0]._compiled
+    assert env.batch._compiled["advance"]._compiled and not plain.batch._compiled["advance"]._compiled
     np.testing.assert_array_equal(runs[0], runs[1])
     np.testing.assert_allclose(runs[0], runs[2], atol=1e-4)
     np.testing.assert_array_equal(rewards_of(copy.deepcopy(env)), rewards_of(env))

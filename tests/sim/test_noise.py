@@ -3,7 +3,7 @@ import torch
 from scipy.stats import kstest
 
 import sportsim
-from sportsim.sim import rollout as rollouts
+from sportsim.sim import simulator
 from sportsim.sim.noise import normal_noise, scene_keys, split_mix
 
 
@@ -29,6 +29,6 @@ def test_noise_is_standard_normal_and_independent_along_every_axis():
 
 def test_rollouts_do_not_depend_on_how_they_are_blocked(scripted, monkeypatch):
     whole = sportsim.rollout(scripted, "gvrnnt-full", steps=5, samples=3, windows=[0, 1, 2]).positions
-    monkeypatch.setitem(rollouts._BLOCK_SCENES, "cpu", 3)
+    monkeypatch.setattr(simulator, "_CPU_BLOCK", 3)
     parts = sportsim.rollout(scripted, "gvrnnt-full", steps=5, samples=3, windows=[0, 1, 2]).positions
     np.testing.assert_allclose(parts, whole, atol=1e-3)

@@ -14,6 +14,7 @@ from sportsim.environments.adapters.spaces import ActionFormat, observation_spac
 from sportsim.environments.batched import BatchedEnv, Outcome
 from sportsim.environments.episode import Episode, Renderer, metadata
 from sportsim.errors import SportsimError
+from sportsim.sports import OFFENSE
 
 
 class _JointAgent:
@@ -26,11 +27,21 @@ class _JointAgent:
         self._observation_space = observation_space(
             batch.state_size if batch.joint else batch.observation_size
         )
+        # Under rules the teams' rewards cancel out, so an agent that plays both sides gets the offense's.
+        attackers = int((batch.sport.types[batch.controlled] == OFFENSE).sum())
+        self._paid = slice(attackers) if batch.simulator.rules and attackers else None
 
     def _shared(self, outcome: Outcome) -> tuple[Tensor, dict[str, Tensor]]:
         """(N,) the reward, and each of its terms."""
-        terms = {name: v.mean(1) if v.is_floating_point() else v[:, 0] for name, v in outcome.terms.items()}
-        return outcome.rewards.mean(1), terms
+        rewards, terms = outcome.rewards, outcome.terms
+        if self._paid is not None:
+            rewards, terms = (
+                rewards[:, self._paid],
+                {name: term[:, self._paid] for name, term in terms.items()},
+            )
+        return rewards.mean(1), {
+            name: v.mean(1) if v.is_floating_point() else v[:, 0] for name, v in terms.items()
+        }
 
 
 class SportsEnv(_JointAgent, Episode, gymnasium.Env):
@@ -73,11 +84,10 @@ class SportsEnv(_JointAgent, Episode, gymnasium.Env):
     def _report(self, terms: dict[str, Tensor]) -> tuple[np.ndarray, dict[str, Any]]:
         self._renderer.update_window()
         batch = self.batch
-        info = {
-            "expert_action": self.actions_from(batch.expert_actions),
-            "play": batch.episodes["play"].item(),
-        }
-        return batch.observations.cpu().numpy().ravel(), info | {name: v.item() for name, v in terms.items()}
+        info = {name: value.item() for name, value in (batch.labels() | terms).items()}
+        return batch.observations.cpu().numpy().ravel(), {
+            "expert_action": self.actions_from(batch.expert_actions)
+        } | info
 
 
 class SportsVectorEnv(_JointAgent, VectorEnv):
@@ -120,14 +130,17 @@ class SportsVectorEnv(_JointAgent, VectorEnv):
         return self._report({}, begun)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        outcome = self.batch.step(self._actions.checked_batch(self._name, actions, self.num_envs))
-        (rewards, terms), going = self._shared(outcome), ~self._ended
-        if self._ended.any():
-            self.batch.restart(self._ended)
-            counts = torch.from_numpy(going).to(rewards.device)
-            rewards, terms = rewards * counts, {name: term * counts for name, term in terms.items()}
-        terminated, truncated = outcome.terminated & going, outcome.truncated & going
-        self._ended = terminated | truncated
+        batch, actions = self.batch, self._actions.checked_batch(self._name, actions, self.num_envs)
+        outcome = batch.step_on_device(actions) if batch.restarts_on_device else batch.step(actions)
+        (rewards, terms), terminated, truncated = self._shared(outcome), outcome.terminated, outcome.truncated
+        if not batch.restarts_on_device:
+            going = ~self._ended
+            if self._ended.any():
+                batch.restart(self._ended)
+                counts = torch.from_numpy(going).to(rewards.device)
+                rewards, terms = rewards * counts, {name: term * counts for name, term in terms.items()}
+            terminated, truncated = terminated & going, truncated & going
+            self._ended = terminated | truncated
         observations, infos = self._report(terms, np.ones(self.num_envs, bool))
         return observations, self._given(rewards), self._given(terminated), self._given(truncated), infos
 
@@ -151,9 +164,7 @@ class SportsVectorEnv(_JointAgent, VectorEnv):
         self._renderer.update_window()
         batch = self.batch
         infos = {"expert_action": self.actions_from(batch.expert_actions)}
-        infos |= {
-            name: self._given(values) for name, values in {"play": batch.episodes["play"], **terms}.items()
-        }
+        infos |= {name: self._given(values) for name, values in (batch.labels() | terms).items()}
         return self._given(batch.observations.flatten(1)), infos | {
             f"_{n}": self._given(moved) for n in infos
         }

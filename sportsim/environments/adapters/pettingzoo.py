@@ -87,9 +87,9 @@ class SportsParallelEnv(ParallelEnv, Episode):
 
     def _report(self, terms: dict[str, Tensor]) -> tuple[Arrays, Infos]:
         self._renderer.update_window()
-        batch, play = self.batch, self.batch.episodes["play"].item()
+        batch, labels = self.batch, {name: value.item() for name, value in self.batch.labels().items()}
         experts = self.actions_from(batch.expert_actions)
-        infos = {agent: {"expert_action": action, "play": play} for agent, action in experts.items()}
+        infos = {agent: {"expert_action": action, **labels} for agent, action in experts.items()}
         for name, values in terms.items():
             for info, value in zip(infos.values(), values.tolist()[0], strict=True):
                 info[name] = value

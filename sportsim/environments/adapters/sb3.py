@@ -92,7 +92,7 @@ class SportsVecEnv(VecEnv):
     def _infos(
         self, terms: dict[str, Tensor], envs: np.ndarray | slice = slice(None)
     ) -> list[dict[str, Any]]:
-        columns = {"play": self.batch.episodes["play"].repeat(self._agents)[envs].tolist()}
+        columns = {name: v.repeat(self._agents)[envs].tolist() for name, v in self.batch.labels().items()}
         columns |= {name: term.flatten().tolist() for name, term in terms.items()}
         if not self.batch.steered:
             columns["expert_action"] = self.actions_from(self.batch.expert_actions)[envs]

@@ -11,7 +11,7 @@ from sportsim.evaluation.results import Column, ResultTable
 from sportsim.sim.drivers import Handover
 from sportsim.sim.paths import pass_path
 from sportsim.sim.policy import Policy
-from sportsim.sim.rollout import Rollout
+from sportsim.sim.results import Rollout
 from sportsim.sports import Sport
 
 MEASURED_SECONDS = 2.0

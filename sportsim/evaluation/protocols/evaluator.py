@@ -19,7 +19,8 @@ from sportsim.evaluation.tally import POOLS, Tally
 from sportsim.models.baselines import Still
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
-from sportsim.sim.rollout import Rollout, rollout_blocks
+from sportsim.sim.results import Rollout
+from sportsim.sim.rollout import rollout_blocks
 from sportsim.sports import Sport
 
 REAL = "real"  # the row of real play in a table

@@ -12,7 +12,7 @@ from sportsim.sim.devices import checked_device
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Policy
 from sportsim.sim.policy_driver import ready
-from sportsim.sim.rollout import Rollout
+from sportsim.sim.results import Rollout
 
 SCORED = ("ball", "offense")
 _PAPERS_TABLES = {"basketball": ", Table 1", "soccer": ", Table 3"}

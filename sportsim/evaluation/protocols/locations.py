@@ -9,7 +9,7 @@ from sportsim.evaluation.results import Column, ResultTable
 from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
 from sportsim.sim.drivers import Driver
 from sportsim.sim.policy import Policy
-from sportsim.sim.rollout import Rollout
+from sportsim.sim.results import Rollout
 
 
 class Locations:

@@ -3,37 +3,46 @@
 import torch
 from torch import Tensor
 
+from sportsim.games.basketball.fitted import SHIPPED, FittedRules, logistic
 from sportsim.games.basketball.shots import expected_points
+from sportsim.games.basketball.turnovers import DEFENSE, KINDS, exposures, inside_lines
 from sportsim.sim.ball import NOBODY
-from sportsim.sim.moves import Move, beyond_lines
-from sportsim.sim.physics import norm
+from sportsim.sim.moves import FAR, Move
+from sportsim.sim.physics import Limits, norm
 from sportsim.sim.rules import Rules
 from sportsim.sim.state import of_agent
 
-_DEFENSE = slice(6, 11)
-_ARM = 2.0  # a defender's chance of the ball falls off as a Gaussian of this width
-# Each is a chance for one step, with the defender on the ball. They are set by judgement, not fitted.
-_INTERCEPTION, _STEAL, _CHARGE = 0.2, 0.01, 0.6
-_SPRINT = 20.0  # the speed at which a charge has its full chance
+_OUT = -0.5  # how far beyond a line a holder's centre is certainly out, allowing for the error of tracking
 
 
 class Possession(Rules):
-    clock, pass_speed, turnovers = 24.0, 35.0, ("steal", "out_of_bounds")
+    """It ends in a shot, which is worth its expected points, or in a turnover. There are no rebounds."""
+
+    clock, turnovers = 24.0, KINDS
+    limits, contact = Limits(player_speed=25.0, player_acceleration=60.0), True
+
+    def __init__(self, fitted: FittedRules = SHIPPED) -> None:
+        self.fitted, self.pass_speed = fitted, fitted.pass_speed
 
     def shot_points(self, move: Move) -> Tensor:
-        assert move.after.ball is not None
-        place = move.after.ball.place
-        return expected_points(place, norm(move.positions[:, _DEFENSE] - place[:, None]).amin(-1))
+        place = of_agent(move.positions, move.game.target)
+        defenders = torch.where(
+            move.present[:, DEFENSE], norm(move.positions[:, DEFENSE] - place[:, None]), FAR
+        )
+        return expected_points(place, defenders.amin(-1), move.game.touch, self.fitted)
 
     def turnover_chances(self, move: Move) -> list[Tensor]:
-        assert move.before.ball is not None and move.after.ball is not None and move.after.game is not None
-        target, ball = move.after.game.target, move.before.positions[:, 0]
-        pace = norm(of_agent(move.velocities, target)) / _SPRINT
-        danger = torch.where(
-            move.before.ball.holder == target, _STEAL + _CHARGE * pace.square(), _INTERCEPTION
-        )
-        offset, way = move.positions[:, _DEFENSE] - ball[:, None], move.positions[:, :1] - ball[:, None]
-        along = (offset * way).sum(-1, keepdim=True) / (way.square().sum(-1, keepdim=True) + 1e-6)
-        nearest = norm(offset - along.clamp(0, 1) * way).amin(-1)
-        out = (move.after.ball.holder != NOBODY) & (beyond_lines(move.after.ball.place, move.sport) > 0)
-        return [danger * torch.exp(-(nearest / _ARM).square()), out.float()]
+        chances = {
+            kind: logistic(self.fitted.turnovers[kind], features) * amount
+            for kind, (amount, features) in exposures(move).items()
+        }
+        chances["out_of_bounds"] = torch.where(_steps_out(move), 1, chances["out_of_bounds"])
+        return [chances[kind] for kind in KINDS]
+
+
+def _steps_out(move: Move) -> Tensor:
+    """(B,) whether the holder is out of bounds in the front court. In the back court he may be throwing it in."""
+    place = of_agent(move.positions, move.game.target)
+    return (
+        (move.holder != NOBODY) & (inside_lines(place, move) < _OUT) & (place[:, 0] < move.sport.length / 2)
+    )

@@ -1,35 +1,61 @@
-"""What a basketball shot is worth, from its place and the nearest defender. Lengths are in feet."""
+"""What a shot is worth, from its place, the nearest defender, and how long the shooter has had the ball."""
 
 import torch
 from torch import Tensor
 
+from sportsim.games.basketball.fitted import SHIPPED, FittedRules, logistic
 from sportsim.sports import BASKETBALL
 
-# The logistic fit to real shots, which tests/sim/test_shots.py repeats and checks.
-WEIGHTS = (0.023, -0.452, 0.774, 0.254)
 _ARC, _CORNER, _CORNER_DEPTH = 23.75, 22.0, 14.0
-_RANGE = 28.0  # too few real shots are longer to fit, so past it the odds halve every 3 ft
-_WIDE_OPEN = 12.0
+_WIDE_OPEN = 8.0
+_TOUCH = (0.8, 6.0)  # seconds. Anything quicker is a tip, which the game does not have.
+TYPICAL_TOUCH = 2.0
 
 
-def shot_features(distance: Tensor, defender: Tensor) -> Tensor:
-    """(..., 4) what the log-odds of scoring are linear in."""
-    room = torch.log1p(defender.clamp(max=_WIDE_OPEN))
-    return torch.stack([torch.ones_like(distance), distance / 10, torch.exp(-distance / 4), room], -1)
+def shot_features(distance: Tensor, defender: Tensor, touch: Tensor) -> dict[str, Tensor]:
+    """What the log-odds of scoring are linear in. Room matters most near the rim, and so does a quick shot."""
+    room, near = defender.clamp(max=_WIDE_OPEN) / 4, torch.exp(-(distance / 6).square())
+    held = torch.log1p(touch.clamp(*_TOUCH))
+    return {
+        "distance": distance / 10,
+        "past_the_lane": distance.clamp(max=8) / 10,
+        "past_the_arc": (distance - 25).clamp(min=0) / 10,
+        "room": room,
+        "room_near_the_rim": room * near,
+        "open_at_the_rim": (room - 0.75).clamp(min=0) * (1 - distance / 8).clamp(min=0),
+        "smothered_outside": (1 - room).clamp(min=0) * (distance / 24).clamp(max=1),
+        "touch": held,
+        "touch_near_the_rim": held * near,
+    }
+
+
+def and_one_features(distance: Tensor) -> dict[str, Tensor]:
+    return {"distance": distance / 10, "past_the_lane": distance.clamp(max=8) / 10}
 
 
 def hoop_distance(place: Tensor) -> Tensor:
     return torch.hypot(place[..., 0] - BASKETBALL.target[0], place[..., 1] - BASKETBALL.target[1])
 
 
-def chance_of_scoring(distance: Tensor, defender: Tensor) -> Tensor:
-    parts = shot_features(distance, defender).unbind(-1)
-    odds = sum(weight * part for weight, part in zip(WEIGHTS, parts, strict=True))
-    return torch.sigmoid(odds - 0.23 * (distance - _RANGE).clamp(min=0))
+def is_three(place: Tensor) -> Tensor:
+    across = (place[..., 1] - BASKETBALL.target[1]).abs()
+    return torch.where(place[..., 0] < _CORNER_DEPTH, across > _CORNER, hoop_distance(place) > _ARC)
 
 
-def expected_points(place: Tensor, defender: Tensor) -> Tensor:
-    """(...) for shots from (..., 2) places, with the nearest defender that far away."""
-    distance, across = hoop_distance(place), (place[..., 1] - BASKETBALL.target[1]).abs()
-    three = torch.where(place[..., 0] < _CORNER_DEPTH, across > _CORNER, distance > _ARC)
-    return chance_of_scoring(distance, defender) * (2 + three)
+def chance_of_scoring(
+    distance: Tensor, defender: Tensor, touch: Tensor | None = None, fitted: FittedRules = SHIPPED
+) -> Tensor:
+    touch = torch.full_like(distance, TYPICAL_TOUCH) if touch is None else touch
+    return logistic(fitted.made, shot_features(distance, defender, touch))
+
+
+def expected_points(
+    place: Tensor, defender: Tensor, touch: Tensor | None = None, fitted: FittedRules = SHIPPED
+) -> Tensor:
+    """(...) for shots from (..., 2) places, with the free throws of shooting fouls."""
+    distance, three = hoop_distance(place), is_three(place)
+    made, worth = chance_of_scoring(distance, defender, touch, fitted), 2.0 + three
+    and_ones = made * logistic(fitted.and_one, and_one_features(distance))
+    # Logs leave out a miss that was fouled, so these come on top of each logged shot.
+    fouled = and_ones * torch.where(three, fitted.fouled_misses[1], fitted.fouled_misses[0])
+    return (made * worth + (and_ones + fouled * worth) * fitted.free_throw) / (1 + fouled)

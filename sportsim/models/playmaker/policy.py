@@ -37,7 +37,7 @@ class Playmaker(Policy):
         super().__init__()
         self.settings, self.sport, self.hz = settings, sport, hz
         self.hindsight = math.ceil(max(GOAL_SECONDS + settings.horizons) * hz)
-        self.network = Network(settings, sport, hz)
+        self.network, self.makes_choices = Network(settings, sport, hz), settings.ball_intent
 
     def start(self, given: Clip, driven: Tensor) -> State:
         scenes, agents = driven.shape
@@ -73,6 +73,10 @@ class Playmaker(Policy):
         players = network.coasting_step(encoding)[:, 1:] + TYPICAL_CHANGE * change
         step = torch.cat([ball[:, None], players], 1)
         return step * network.extractor.unit, state | {"intent": intent}
+
+    def choose(self, state: State, holder: Tensor, noise: Tensor) -> Tensor:
+        """The ball's next intent, given that it is with `holder` now."""
+        return mixture.choose(self.network.intents(_encoding(state), holder)[0], noise[:, 0, 3])
 
     def log_prob(self, state: State, frame: Frame, noise: Tensor) -> Tensor:
         network, encoding = self.network, _encoding(state)

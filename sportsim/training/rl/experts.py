@@ -15,7 +15,6 @@ from sportsim.environments.batched import BatchedEnv
 from sportsim.environments.building import build_batch
 from sportsim.environments.make import with_env_arguments
 from sportsim.environments.scenario import Scenario, load_scenario
-from sportsim.errors import SportsimError
 from sportsim.games.rewards import Term
 from sportsim.sim.policy import Policy
 
@@ -30,9 +29,10 @@ class Transitions:
     actions: np.ndarray
     rewards: np.ndarray
     next_observations: np.ndarray
-    truncated: np.ndarray  # at an episode's last step; none terminates
+    terminated: np.ndarray  # under rules, at a shot or turnover
+    truncated: np.ndarray  # at the last step of any other episode
     plays: np.ndarray
-    agents: np.ndarray  # by index
+    agents: np.ndarray  # by index in the real play
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -43,6 +43,7 @@ def expert_transitions(
     scenario: str | Path | Scenario,
     replays: Replays | str | Path | None = None,
     *,
+    split: str | None = None,
     controlled: str | Sequence[str] | None = None,
     rewards: Mapping[str | Term, float] | None = None,
     judge: Policy | str | Path | None = None,
@@ -53,19 +54,22 @@ def expert_transitions(
 ) -> Transitions:
     """Every step after each play's burn-in, once, in episodes of at most `max_cycles`. Everyone is replayed.
 
+    Under rules each play is one episode, in which the real passes and shots are made, and turnovers are drawn.
+
     Args:
     """
     settings = locals()
-    replayed = msgspec.structs.replace(load_scenario(scenario), drivers={}, limits=None)
-    if replayed.rules:
-        raise SportsimError("replays do not say what a holder chose; use basketball-offense for the moves")
+    replayed = msgspec.structs.replace(load_scenario(scenario), drivers={"all": "replay"}, contact=False)
     del settings["scenario"]
-    batch = build_batch(replayed, _SCENES, **settings)
-    counts = np.maximum(0, -((batch.starts.burn_in - batch.starts.lengths) // batch.max_cycles))
-    plays = np.repeat(np.arange(len(counts)), counts)
-    starts = (np.arange(len(plays)) - (counts.cumsum() - counts)[plays]) * batch.max_cycles
+    batch = build_batch(replayed, _SCENES, limits=None, **settings)
+    plays = batch.draws.plays
+    counts = -((batch.starts.burn_in - batch.starts.lengths[plays]) // batch.max_cycles)
+    counts = np.ones_like(counts) if batch.simulator.rules else counts
+    starts = (np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)) * batch.max_cycles
+    plays = np.repeat(plays, counts)
     blocks = [
-        _played(batch, plays[i : i + _SCENES], starts[i : i + _SCENES]) for i in range(0, len(plays), _SCENES)
+        _played(batch, plays[i : i + _SCENES], starts[i : i + _SCENES], i)
+        for i in range(0, len(plays), _SCENES)
     ]
     return Transitions(*map(np.concatenate, zip(*blocks, strict=True)))
 
@@ -74,26 +78,30 @@ def _real(batch: BatchedEnv) -> Tensor:
     return batch.state.script.real[batch.state.row][:, batch.controlled]
 
 
-def _played(batch: BatchedEnv, plays: np.ndarray, starts: np.ndarray) -> list[np.ndarray]:
-    batch.reset([0] * _SCENES, {"play": np.resize(plays, _SCENES), "start": np.resize(starts, _SCENES)})
-    lengths, count = batch.episodes["steps"][: len(plays), None, None], len(plays)
-    seen, actions, rewards = [batch.observations], [], []
-    real = [_real(batch)]
-    for _ in range(lengths.max()):
+def _played(batch: BatchedEnv, plays: np.ndarray, starts: np.ndarray, seed: int) -> list[np.ndarray]:
+    where = {"play": np.resize(plays, _SCENES), "start": np.resize(starts, _SCENES)}
+    batch.reset(range(seed, seed + _SCENES), where)
+    count = len(plays)
+    lengths = batch.starts.lengths[plays] - starts - batch.starts.burn_in
+    lengths, terminated = np.minimum(lengths, batch.max_cycles), np.zeros(count, bool)
+    seen, rewards, real = [batch.observations], [], [_real(batch)]
+    actions: list[Tensor] = []
+    while len(actions) < lengths.max():
         actions.append(batch.expert_actions)
-        rewards.append(batch.step(actions[-1]).rewards)
+        outcome = batch.step(actions[-1])
+        ends = outcome.terminated[:count] & (len(actions) <= lengths)
+        lengths[ends], terminated[ends] = len(actions), True
+        rewards.append(outcome.rewards)
         seen.append(batch.observations)
         real.append(real[-1] & _real(batch))  # one who leaves the picture cannot be followed any further
     observations, taken, paid, followed = (
         np.stack([v[:count].cpu().numpy() for v in column], 2) for column in (seen, actions, rewards, real)
     )
-    t = np.arange(paid.shape[2])
+    t, lengths = np.arange(paid.shape[2]), lengths[:, None, None]
     kept = (t < lengths) & followed[:, :, 1:]
-    labels = t == kept.sum(2, keepdims=True) - 1, plays[:, None, None], np.array(batch.controlled)[:, None]
-    columns = (
-        observations[:, :, :-1],
-        taken[..., 0] if batch.controls.counts else taken,
-        paid,
-        observations[:, :, 1:],
-    )
+    over = terminated[:, None, None] & (t == lengths - 1)
+    agents = batch.draws.order(batch.episodes["player"][:count])[:, batch.controlled, None]
+    labels = over, (t == kept.sum(2, keepdims=True) - 1) & ~over, plays[:, None, None], agents
+    taken = taken[..., 0] if batch.action_size == 1 else taken
+    columns = observations[:, :, :-1], taken, paid, observations[:, :, 1:]
     return [column[kept] for column in (*columns, *(np.broadcast_to(label, kept.shape) for label in labels))]

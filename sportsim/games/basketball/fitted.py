@@ -1,0 +1,44 @@
+"""The numbers in basketball's rules. `sportsim fit-rules` fits them to data, and docs/game.md says how."""
+
+from pathlib import Path
+
+import msgspec
+import torch
+from torch import Tensor
+
+from sportsim._util.toml_files import read_toml
+from sportsim.errors import SportsimError
+
+FORMAT, VERSION = "sportsim-basketball-rules", 1
+type Weights = dict[str, float]  # of a logistic model, by feature; "bias" is its intercept
+
+
+class FittedRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    format: str = FORMAT
+    version: int = VERSION
+    pass_speed: float  # feet per second
+    free_throw: float  # the share that are made
+    fouled_misses: tuple[float, float]  # for twos and threes, fouls on a miss for each foul on a made shot
+    made: Weights  # the chance that a shot goes in
+    and_one: Weights  # the chance that a made shot was also fouled
+    turnovers: dict[str, Weights]  # the chance of each kind at one step
+    league: dict[
+        str, float
+    ]  # for each play of the logs: "points", and how often each kind of turnover ends it
+
+
+def read_fitted(file: Path) -> FittedRules:
+    fitted = read_toml(file, FittedRules)
+    if (fitted.format, fitted.version) != (FORMAT, VERSION):
+        raise SportsimError(f"{file} is not version {VERSION} of {FORMAT}; upgrade sportsim, or fit it again")
+    return fitted
+
+
+def logistic(weights: Weights, features: dict[str, Tensor]) -> Tensor:
+    """With no features it is a scalar, which goes with tensors on any device."""
+    return torch.sigmoid(
+        sum((weights[name] * value for name, value in features.items()), torch.tensor(weights["bias"]))
+    )
+
+
+SHIPPED = read_fitted(Path(__file__).with_suffix(".toml"))

@@ -1,0 +1,57 @@
+"""From a user's dict of drivers to one in which names are loaded and somebody looks after the ball."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sportsim.errors import SportsimError
+from sportsim.models.loading import resolve_drivers, zoo_names
+from sportsim.sim.drivers import Driver, names_by_agent
+from sportsim.sim.policy import Policy
+from sportsim.sports import Sport
+
+
+def default_ball_driver(sport: Sport) -> str | None:
+    name = f"{sport.name}/playmaker"
+    return name if name in zoo_names() else None
+
+
+def load_matchups(
+    variants: Sequence[Mapping[str, Any]], sport: Sport, ruled: bool
+) -> list[dict[str, Driver]]:
+    """Load the policies that matchups name, and give the ball a driver wherever it needs one."""
+    needed = ruled or any(_forgets_ball(drivers, sport) for drivers in variants)
+    *matchups, spare = resolve_drivers(
+        [*variants, {"ball": default_ball_driver(sport) if needed else None}], sport.name
+    )
+    return [(with_chooser if ruled else _with_mover)(drivers, sport, spare["ball"]) for drivers in matchups]
+
+
+def with_chooser(drivers: dict[str, Driver], sport: Sport, default: Driver | None) -> dict[str, Driver]:
+    """Under rules, the ball's driver chooses for attackers whose own drivers cannot. So it must be able to."""
+    name = names_by_agent(drivers, sport).get(0)
+    named = drivers[name] if name else None
+    if not isinstance(named, Policy | str | None) and name != "all":
+        raise SportsimError("under rules the ball moves by its holder's choices, so it can have no path")
+    chooser = (
+        named if isinstance(named, str) or (isinstance(named, Policy) and named.makes_choices) else default
+    )
+    return drivers if chooser is None else drivers | {"ball_0": chooser}
+
+
+def _with_mover(drivers: dict[str, Driver], sport: Sport, default: Driver | None) -> dict[str, Driver]:
+    """A replayed ball makes no sense once no player is replayed, so the offense's policy takes it if it can."""
+    if not _forgets_ball(drivers, sport):
+        return drivers
+    attack = drivers[names_by_agent(drivers, sport)[sport.team_size]]
+    mover = attack if isinstance(attack, Policy) and 0 in sport.select(attack.drives) else default
+    if mover is None:
+        raise SportsimError("every player has a driver but the ball has none; name one for `ball`")
+    return drivers | {"ball_0": mover}
+
+
+def _forgets_ball(drivers: Mapping[str, Any], sport: Sport) -> bool:
+    names = names_by_agent(drivers, sport)
+    driven = {
+        agent for agent, name in names.items() if not isinstance(d := drivers[name], str) or d != "replay"
+    }
+    return 0 not in names and len(driven) == 2 * sport.team_size

@@ -1,0 +1,1 @@
+"""Fitting the numbers in basketball's rules to logs and tracking."""
