@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sportsim.cli.shared import Device, Overwrite, Seed, assignments, progress_bar
+from sportsim.cli.shared import Device, DriverOption, Overwrite, Seed, parse_drivers, progress_bar
 
 
 def finetune(
@@ -22,10 +22,7 @@ def finetune(
     anchor: Annotated[
         float | None, typer.Option(min=0, help="How hard it is held to the imitation policy; 0 frees it.")
     ] = None,
-    driver: Annotated[
-        list[str] | None,
-        typer.Option(help="AGENT=POLICY or AGENT=replay, in place of the scenario's driver."),
-    ] = None,
+    driver: DriverOption = None,
     seed: Seed = 0,
     device: Device = "auto",
     overwrite: Overwrite = False,
@@ -33,8 +30,7 @@ def finetune(
     """Improve an imitation policy on a scenario's reward, with PPO."""
     from sportsim.training.rl import finetuning
 
-    drivers = assignments(driver, "--driver takes AGENT=POLICY, such as defense=replay")
-    given = {"steps": steps, "anchor": anchor, "drivers": drivers}
+    given = {"steps": steps, "anchor": anchor, "drivers": parse_drivers(driver)}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     with progress_bar() as show:
         model = finetuning.finetune(

@@ -27,6 +27,18 @@ Seed = Annotated[int, typer.Option(min=0)]
 Device = Annotated[
     str, typer.Option(help="A torch device, such as cpu or cuda. auto is CUDA where there is one.")
 ]
+DriverOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--driver",
+        metavar="AGENT=NAME",
+        help="A policy, or `replay`, for an agent or group, such as defense=playmaker. It may be repeated.",
+    ),
+]
+RulesOption = Annotated[
+    str | None,
+    typer.Option("--rules", help="Play a scored game: `possession`, or a file written by `fit-rules`."),
+]
 
 _NO_WRAP = 10_000
 
@@ -36,6 +48,11 @@ def assignments(texts: list[str] | None, usage: str) -> dict[str, str]:
     if bad := [text for text in texts or [] if "=" not in text]:
         raise SportsimError(f"{usage}, not {bad[0]!r}")
     return dict(text.split("=", 1) for text in texts or [])
+
+
+def parse_drivers(texts: list[str] | None) -> dict[str, str]:
+    """The values of `--driver`, as a dict from agents and groups to their drivers' names."""
+    return assignments(texts, "--driver takes AGENT=POLICY, such as defense=replay")
 
 
 def print_json(value: object) -> None:

@@ -1,11 +1,12 @@
 """From a user's dict of drivers to one in which names are loaded and somebody looks after the ball."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from sportsim.errors import SportsimError
 from sportsim.models.loading import resolve_drivers, zoo_names
-from sportsim.sim.drivers import Driver, names_by_agent
+from sportsim.sim.drivers import Driver, Handover, names_by_agent
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
 
@@ -13,6 +14,23 @@ from sportsim.sports import Sport
 def default_ball_driver(sport: Sport) -> str | None:
     name = f"{sport.name}/playmaker"
     return name if name in zoo_names() else None
+
+
+def matchup_name(drivers: Mapping[str, Any]) -> str:
+    """A short name for headings and tables, such as "playmaker vs gvrnnt" for an offense and a defense."""
+    names = {agent: _driver_name(driver) for agent, driver in drivers.items()}
+    parts = [names.pop("all")] if "all" in names else []
+    if "offense" in names and "defense" in names:
+        parts.append(f"{names.pop('offense')} vs {names.pop('defense')}")
+    return ", ".join([*parts, *(f"{agent}={name}" for agent, name in names.items())]) or "replay"
+
+
+def _driver_name(driver: Any) -> str:
+    if isinstance(driver, Handover):
+        return f"path then {_driver_name(driver.then)}"
+    if isinstance(driver, Policy):
+        return driver.name
+    return str(driver) if isinstance(driver, str | Path) else "path"
 
 
 def load_matchups(
