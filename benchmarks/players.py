@@ -42,10 +42,15 @@ def jitter(batch):
     return 2 * torch.rand(batch.count, len(batch.controlled), batch.action_size) - 1
 
 
-def run_to(place, speed=15.0):
-    def act(batch):
-        way = torch.tensor(place) - batch.state.positions[:, batch.controlled]
-        velocity = way * (speed / way.norm(dim=-1, keepdim=True)).clamp(max=2)
-        return batch.controls.write(Action(batch.controls.spread(velocity / batch.simulator.hz)), batch.state)
+def run_to(place):
+    return lambda batch: _towards(torch.tensor(place), batch)
 
-    return act
+
+def chase_the_ball(batch):
+    return _towards(batch.state.positions[:, :1], batch)
+
+
+def _towards(places, batch, speed=15.0):
+    way = places - batch.state.positions
+    velocity = way * (speed / way.norm(dim=-1, keepdim=True)).clamp(max=2)
+    return batch.controls.write(Action(velocity / batch.simulator.hz), batch.state)

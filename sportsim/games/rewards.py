@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 
 from sportsim.errors import SportsimError
 from sportsim.games.registry import shot_value
-from sportsim.sim.moves import Move, beyond_lines
+from sportsim.sim.moves import FAR, Move, beyond_lines
 from sportsim.sim.physics import norm
 from sportsim.sports import BALL, DEFENSE, GROUPS, OFFENSE
 
@@ -33,19 +33,27 @@ def imitation(move: Move) -> Tensor:
 
 
 def openness(move: Move) -> Tensor:
-    """For an attacker, the threat that he poses. Standing earns a third, or camping beyond the arc would pay best."""
-    offense, defense = _teams(move)
-    pace = (norm(move.velocities[:, offense]) / (_ON_THE_MOVE * move.sport.reach)).clamp(max=1)
-    return _only(move, offense, _threat(move, move.distances(offense, defense).amin(-1)) * (1 + 2 * pace) / 3)
+    """For an attacker, his threat where the ball can reach him. Standing earns a third, or camping would pay best."""
+    sport, (offense, defense) = move.sport, _teams(move)
+    pace = (norm(move.velocities[:, offense]) / (_ON_THE_MOVE * sport.reach)).clamp(max=1)
+    to_ball = norm(move.positions[:, offense] - move.positions[:, :1]) / (_EASY_PASS * sport.width)
+    threat = _threat(move, move.distances(offense, defense).amin(-1)) / (1 + to_ball.square().square())
+    return _only(move, offense, threat * (1 + 2 * pace) / 3)
 
 
 def guarding(move: Move) -> Tensor:
-    """For a defender, how much more threat there would be without him. Joining a team-mate's man earns little."""
+    """For a defender, how much more threat there would be without him, from attackers whom he is in front of.
+
+    Every attacker counts alike wherever the ball is, or it would pay to leave one's man and chase the ball.
+    """
     offense, defense = _teams(move)
     apart = move.distances(offense, defense)
-    nearest = apart.topk(2, -1, largest=False).values
+    nearest = pad(apart, (0, 1), value=FAR).topk(2, -1, largest=False).values
     prevented = _threat(move, nearest[..., 1]) - _threat(move, nearest[..., 0])
-    return _only(move, defense, ((apart == nearest[..., :1]) * prevented[..., None]).sum(1))
+    x, y = move.positions.unbind(-1)
+    depth = torch.hypot(x - move.sport.target[0], y - move.sport.target[1])
+    in_front = depth[:, None, defense] < depth[:, offense, None]
+    return _only(move, defense, ((apart == nearest[..., :1]) * in_front * prevented[..., None]).sum(1))
 
 
 def spacing(move: Move) -> Tensor:
@@ -160,10 +168,12 @@ def _shortfall(move: Move, agents: slice, room: float) -> Tensor:
 
 
 def _threat(move: Move, defender: Tensor) -> Tensor:
-    """(B, attackers) the worth of his place, by how free he is and how easily the ball could reach him."""
+    """(B, attackers) the worth of each one's shot, times how free he is with the nearest defender that far away."""
     sport, (offense, _) = move.sport, _teams(move)
     place = move.positions[:, offense]
-    worth = shot_value(sport, place, defender)
     free = 1 - 1 / (1 + (defender / (_HALF_FREE * sport.reach)).square())
-    reachable = 1 / (1 + (norm(place - move.positions[:, :1]) / (_EASY_PASS * sport.width)).square().square())
-    return worth * free * reachable * (move.present[:, offense] & (beyond_lines(place, sport) == 0))
+    return (
+        shot_value(sport, place, defender)
+        * free
+        * (move.present[:, offense] & (beyond_lines(place, sport) == 0))
+    )

@@ -1,5 +1,6 @@
 import math
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -33,11 +34,11 @@ def terms_after(frame=STILL, moves=None, rewards=GEOMETRIC, **settings):
     return terms
 
 
-def threat(place, defenders):
+def threat(place, defenders, to_ball=True):
     room = min(math.dist(place, defender) for defender in defenders)
     worth = expected_points(torch.tensor(place), torch.tensor(room)).item()
     inside = 0 <= place[0] <= 94 and 0 <= place[1] <= 50
-    return inside * worth * room**2 / (room**2 + 36) / (1 + (math.dist(place, STILL[0]) / 18) ** 4)
+    return inside * worth * room**2 / (room**2 + 36) / (1 + (math.dist(place, STILL[0]) / 18) ** 4 * to_ball)
 
 
 def test_a_worked_example():
@@ -62,11 +63,30 @@ def test_openness_and_guarding_match_their_definitions(seed):
     frame = np.vstack([STILL[:1], np.random.default_rng(seed).uniform(-2, 45, (10, 2))]).astype(np.float32)
     terms, attackers, defenders = terms_after(frame), frame[1:6].tolist(), frame[6:].tolist()
     threats = [threat(place, defenders) for place in attackers]
-    without = [
-        sum(threat(place, defenders[:j] + defenders[j + 1 :]) for place in attackers) for j in range(5)
+    guarding = [
+        sum(
+            threat(place, defenders[:j] + defenders[j + 1 :], False) - threat(place, defenders, False)
+            for place in attackers
+            if math.dist(defenders[j], (5.25, 25)) < math.dist(place, (5.25, 25))
+        )
+        for j in range(5)
     ]
     np.testing.assert_allclose(terms["openness"], [0, *np.divide(threats, 3), *[0] * 5], atol=1e-4)
-    np.testing.assert_allclose(terms["guarding"], [*[0] * 6, *np.subtract(without, sum(threats))], atol=1e-4)
+    np.testing.assert_allclose(terms["guarding"], [*[0] * 6, *guarding], atol=1e-4)
+
+
+def test_chasing_the_ball_earns_less_guarding_than_real_defenders_do(games):
+    def earned(act):
+        settings = {"replays": games.split("test"), "drivers": "replay", "rewards": {"guarding": 1}}
+        env = gymnasium.make_vec("sportsim/BasketballDefender-v0", 512, **settings)
+        (seen, infos), total = env.reset(seed=0), 0
+        for _ in range(40):
+            seen, rewards, *_, infos = env.step(act(seen, infos))
+            total += rewards.mean()
+        return total
+
+    real = earned(lambda seen, infos: infos["expert_action"])
+    assert earned(lambda seen, infos: (2 * seen[:, 11:13]).clip(-0.4, 0.4)) < 0.75 * real
 
 
 @pytest.mark.parametrize(("speed", "share"), [(1.5, 2 / 3), (3, 1), (12, 1)])
