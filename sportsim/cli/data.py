@@ -96,6 +96,10 @@ def import_(
     print(f"Kept {summary.kept_seconds / 60:.1f} minutes in {summary.plays:,} plays, in {out}")
     for reason, seconds in summary.dropped_seconds.most_common():
         print(f"Dropped {seconds / 60:.1f} minutes: {reason}")
+    for split, count in summary.given_splits.items():
+        print(f"Put {count:,} {'file' if count == 1 else 'files'} in the {split} split, going by names")
+    if summary.unused:
+        print(f"{summary.unused:,} plays are in no split: they share frames with test or validation plays")
     for name, count in summary.benchmarks.items():
         print(f"Also kept the {count:,} files of the benchmark '{name}' uncut, for --protocol socialvae")
     for name in summary.empty:
@@ -138,13 +142,15 @@ def info(
 ) -> None:
     """Say what a replay store holds."""
     from sportsim.data.replays import Replays, load_replays
-    from sportsim.data.splits import SPLITS
+    from sportsim.data.splits import SPLITS, UNUSED
 
     def size(part: Replays) -> dict[str, float]:
         return {"plays": len(part), "games": len(part.games), "minutes": round(part.seconds / 60, 1)}
 
     store = load_replays(replays)
     splits = {name: size(store.split(name)) for name in SPLITS}
+    if unused := store[store.column("split").to_numpy(zero_copy_only=False) == UNUSED]:
+        splits[UNUSED] = size(unused)
     rates = sorted({round(hz, 2) for hz in store.column("hz").unique().to_pylist()})
     benchmarks = {name: size(benchmark) for name, benchmark in store.benchmarks.items()}
     if json:

@@ -54,8 +54,9 @@ def load_panels(
     names: list[str], replays: str | None, drive: tuple[str, ...], device: str
 ) -> tuple[Replays, list[Panel]]:
     """The policies default to the Playmaker of the replays' sport, and the replays to the policies' sport."""
+    from sportsim._util.names import OURS
     from sportsim.data.replays import load_replays
-    from sportsim.models.loading import load_policy, zoo_names
+    from sportsim.models.loading import label_of, load_policy, zoo_names
     from sportsim.viewer.playthrough import Panel
 
     store = None if replays is None else load_replays(replays)
@@ -64,9 +65,12 @@ def load_panels(
         names = [f"{sport}/playmaker"]
         if names[0] not in zoo_names():
             raise SportsimError(f"the zoo has no {names[0]}; name a policy, such as velocity, or `replay`")
+        names = [OURS + names[0]]
     panels = [
-        Panel("Replay") if name == "replay" else Panel(name, load_policy(name, sport=sport), drive, device)
+        Panel("Replay")
+        if name == "replay"
+        else Panel(label_of(name), load_policy(name, sport=sport), drive, device)
         for name in names
     ]
     sport = next((panel.policy.sport.name for panel in panels if panel.policy and panel.policy.sport), sport)
-    return load_replays(f"demo-{sport}") if store is None else store, panels
+    return load_replays(f"{OURS}demo-{sport}") if store is None else store, panels

@@ -56,7 +56,7 @@ def train(
     from sportsim._util.records import locate
     from sportsim.data.replays import load_replays
     from sportsim.errors import SportsimError
-    from sportsim.models.folder import MANIFEST, POLICY, copy_policy
+    from sportsim.models.folder import MANIFEST, POLICY, install_policy
     from sportsim.models.loading import ZOO
     from sportsim.training.recipe import RECIPE, shipped_recipes
     from sportsim.training.rl.finetuning import FINETUNE
@@ -84,7 +84,7 @@ def train(
         else:
             run_recipe(file, store, out / name, steps, overwrite=overwrite)
         if install:
-            copy_policy(out / name, ZOO / name)
+            install_policy(out / name, ZOO / name)
             if file.parent != ZOO / name:
                 with writing_file(ZOO / name / RECIPE, overwrite=True) as draft:
                     draft.write_bytes(file.read_bytes())
@@ -132,7 +132,7 @@ def plays(
     count: Annotated[int, typer.Option(min=1, max=100_000)] = 24,
     policy: Annotated[
         str, typer.Option(help="It sets the sport: try soccer/playmaker.")
-    ] = "basketball/playmaker",
+    ] = "sportsim:basketball/playmaker",
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:

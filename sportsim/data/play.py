@@ -34,6 +34,7 @@ class Play:
     player_names: tuple[str, ...] | None = None  # (K,)
     jerseys: tuple[str, ...] | None = None  # (K,)
     source: str | None = None
+    given_split: str | None = None  # the split that the user put it in, as by importing it from test.npz
 
     def __len__(self) -> int:
         return len(self.positions)

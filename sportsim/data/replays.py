@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sportsim._util.files import expanded
+from sportsim._util.names import OURS, refuse_ambiguous
 from sportsim._util.outputs import writing_folder
 from sportsim.data.arrays import plays_from_arrays
 from sportsim.data.fetch.public import fetched_store, public_sets
 from sportsim.data.play import Id, Play
+from sportsim.data.signatures import Tracks
 from sportsim.data.splits import SPLITS, canonical_id
 from sportsim.data.store import (
     STORE,
@@ -57,7 +59,8 @@ class Replays:
         hz: float = 25.0,
         *,
         present: Iterable[np.ndarray] | None = None,
-        game_ids: Sequence[Id] | None = None,
+        game_ids: Sequence[Id | float | None] | None = None,
+        splits: Sequence[str | None] | None = None,
         source: str = "arrays",
     ) -> Replays:
         """Make plays, held in memory, from arrays.
@@ -68,12 +71,12 @@ class Replays:
             sport: The sport, or its registered name.
             hz: The arrays' frames per second.
             present: One (T, K) mask per play, False where an agent is absent. By default nobody is.
-            game_ids: Each play's game, so that the splits keep games whole.
+            game_ids: Each play's game, so that the splits keep games whole. None or NaN means no id.
+            splits: Each play's split, "train", "validation" or "test". By default, and for None, it is assigned.
             source: A label that says where the plays came from.
         """
-        return cls.of(
-            store_in_memory(plays_from_arrays(arrays, get_sport(sport), hz, present, game_ids, source))
-        )
+        plays = plays_from_arrays(arrays, get_sport(sport), hz, present, game_ids, splits, source)
+        return cls.of(store_in_memory(plays))
 
     def __len__(self) -> int:
         return len(self.store.index if self.chosen is None else self.chosen)
@@ -101,7 +104,7 @@ class Replays:
 
     @property
     def split_by(self) -> str:
-        """How the plays were split: by "game", by "possession", or by a benchmark's "publisher"."""
+        """How the plays were split: by "game", by "possession", as the "user" said, or by a benchmark's "publisher"."""
         return self.store.split_by
 
     @property
@@ -129,6 +132,12 @@ class Replays:
         """The published benchmarks imported with these plays, uncut and in their published split."""
         found = benchmark_folders(self.store.path) if self.store.path else []
         return {folder.name: Replays.of(open_store(folder)) for folder in found}
+
+    @property
+    def tracks(self) -> Tracks:
+        """Where these plays' frames are, for recognising them by their positions."""
+        self.store.check(self.rows)
+        return Tracks.indexed(self.sport, self.store.frames["positions"], self.store.index, self.rows)
 
     def column(self, name: str) -> pa.Array:
         """One column of the store's index, with a value for each play.
@@ -241,21 +250,32 @@ def load_replays(source: str | Path | Replays | Play) -> Replays:
     Args:
         source: A store's path, bundled plays ("demo-basketball" or "demo-soccer"), or the name of a set
             that `fetch` has downloaded, such as "sportvu". `Replays` are returned as they are, and one `Play`
-            becomes a selection of that play.
+            becomes a selection of that play. Where a store in the current folder has one of those names, say
+            which is meant: "./sportvu" or "sportsim:sportvu".
     """
     if isinstance(source, Replays):
         return source
     if isinstance(source, Play):
         return Replays.of(store_in_memory([source])).split("all")
-    if source in [f"demo-{sport}" for sport in SPORTS]:
-        if (bundled := files("sportsim.bundled") / str(source)).is_dir():
-            source = str(bundled)
-        elif not Path(source).exists():
-            raise SportsimError(
-                f"sportsim has no bundled plays {source}; pass a store of your own as `replays`"
-            )
-    elif isinstance(source, str) and not STORE.is_in(Path(source)) and source in public_sets():
-        if not STORE.is_in(fetched_store(source)):
-            raise SportsimError(f"{source} has not been fetched; run: sportsim fetch {source}")
-        source = fetched_store(source)
-    return Replays.of(open_store(expanded(source)))
+    return Replays.of(open_store(locate_replays(source)))
+
+
+def locate_replays(source: str | Path, beside: Path = Path()) -> Path:
+    """The folder that a name or path means. A relative path starts from the folder `beside`."""
+    if not isinstance(source, str):
+        return beside / expanded(source)
+    name, theirs = source.removeprefix(OURS), beside / expanded(source)
+    if name in [f"demo-{sport}" for sport in SPORTS]:
+        ours = Path(str(files("sportsim.bundled") / name))
+        missing = f"sportsim has no bundled plays {name}; pass a store of your own as `replays`"
+    elif name in public_sets():
+        ours, missing = fetched_store(name), f"{name} has not been fetched; run: sportsim fetch {name}"
+    else:
+        return theirs
+    if name == source and STORE.is_in(theirs):
+        if not STORE.is_in(ours):
+            return theirs
+        refuse_ambiguous(name, theirs, ours, "sportsim's replays")
+    if not STORE.is_in(ours):
+        raise SportsimError(missing)
+    return ours

@@ -18,11 +18,12 @@ from sportsim._util.outputs import OutputKind
 from sportsim._util.records import read_whole, unplaced
 from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.play import FRAME_FIELDS, Id, Play
-from sportsim.data.splits import SPLITS, assign_splits
+from sportsim.data.signatures import Tracks
+from sportsim.data.splits import SPLITS, UNUSED, assign_splits
 from sportsim.errors import SportsimError
 from sportsim.sports import Sport, check_definition, get_sport
 
-FORMAT, VERSION = "sportsim-replays", 1
+FORMAT, VERSION = "sportsim-replays", 2
 MANIFEST = "store.json"
 INDEX = "plays.arrow"
 CHECKSUMS = "checksums.npy"
@@ -44,6 +45,7 @@ _LABELS = {
     "player_names": _TEXTS,
     "jerseys": _TEXTS,
     "source": _TEXT,
+    "given_split": _TEXT,
 }
 SCHEMA = pa.schema(
     {
@@ -73,7 +75,7 @@ class Store:
     sport: Sport
     index: pa.Table
     frames: dict[str, np.ndarray]
-    split_by: str  # "game", "possession" or "publisher"
+    split_by: str  # "game", "possession", "user" or "publisher"
     path: Path | None = None
     checksums: np.ndarray | None = None  # (P,) of what a play's fingerprint does not cover
     _checked: np.ndarray = field(init=False, repr=False)  # (P,) which plays are known to be undamaged
@@ -86,7 +88,7 @@ class Store:
         """The index, checked so that its text is safe to read. That takes too long to do on opening."""
         try:
             self.index.validate(full=True)
-            if not set(self.index["split"].unique().to_pylist()) <= set(SPLITS):
+            if not set(self.index["split"].unique().to_pylist()) <= {*SPLITS, UNUSED}:
                 raise ValueError("a play has an unknown split")
         except ValueError as error:
             raise SportsimError(f"{self.path} is damaged: {INDEX}: {error}") from error
@@ -166,16 +168,18 @@ def _checksum(hz: float, columns: Iterable[np.ndarray]) -> int:
     return zlib.crc32(b"".join([np.array(hz, "<f8").tobytes(), *(column.tobytes() for column in columns)]))
 
 
-def _with_splits(index: pa.Table) -> tuple[pa.Table, str]:
-    splits, split_by = assign_splits(index["game_id"].to_pylist(), index["fingerprint"].to_numpy())
+def _with_splits(index: pa.Table, sport: Sport, positions: np.ndarray) -> tuple[pa.Table, str]:
+    games, given = (index[name].to_pylist() for name in ("game_id", "given_split"))
+    tracks = Tracks.indexed(sport, positions, index)
+    splits, split_by = assign_splits(games, index["fingerprint"].to_numpy(), given, tracks)
     return index.set_column(SCHEMA.get_field_index("split"), "split", pa.array(splits, _TEXT)), split_by
 
 
 def store_in_memory(plays: Sequence[Play]) -> Store:
     starts = np.cumsum([0, *map(len, plays)]).tolist()
     rows = [_index_row(play, start, None) for play, start in zip(plays, starts, strict=False)]
-    index, split_by = _with_splits(pa.Table.from_pylist(rows, SCHEMA))
     frames = {name: np.concatenate([_column(play, name) for play in plays]) for name in FRAME_FIELDS}
+    index, split_by = _with_splits(pa.Table.from_pylist(rows, SCHEMA), plays[0].sport, frames["positions"])
     for column in frames.values():
         column.flags.writeable = False
     return Store(plays[0].sport, index, frames, split_by)
@@ -222,19 +226,21 @@ class StoreWriter:
             with (self.folder / f"{name}.npy").open("ab") as file:
                 file.writelines(_column(play, name).data for play in plays)
 
-    def finish(self, split_by: str | None = None) -> None:
-        """Complete the store. Pass `split_by` if `add` was given the splits; otherwise they are assigned here."""
+    def finish(self, split_by: str | None = None) -> list[str]:
+        """Complete the store and give its splits. Pass `split_by` if `add` was given them; else they are assigned."""
         index = pa.Table.from_batches(self._batches, SCHEMA).combine_chunks()
-        if split_by is None:
-            index, split_by = _with_splits(index)
         for name in FRAME_FIELDS:
             with (self.folder / f"{name}.npy").open("r+b") as file:
                 file.write(self._header(name))
+        if split_by is None:
+            positions = np.asarray(np.load(self.folder / "positions.npy", mmap_mode="r"))
+            index, split_by = _with_splits(index, self.sport, positions)
         np.save(self.folder / CHECKSUMS, np.array(self._checksums, "<u4"))
         with (self.folder / INDEX).open("wb") as sink, pa.ipc.new_file(sink, SCHEMA) as writer:
             writer.write_table(index)
         manifest = _Manifest(FORMAT, VERSION, self.sport.name, split_by, self.sport.definition(), True)
         (self.folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        return index["split"].to_pylist()
 
     def _header(self, name: str) -> bytes:
         # NumPy pads a header so that its length stays the same as the first axis grows.
@@ -267,6 +273,8 @@ def _open(path: Path, located: Callable[[str], Path], sport: Sport | None) -> St
     try:
         with pa.memory_map(str(located(INDEX))) as source:
             index = pa.ipc.open_file(source).read_all()
+        if manifest.version == 1:  # which kept no splits that users gave
+            index = index.append_column("given_split", pa.nulls(len(index), _TEXT))
         frames = {name: np.asarray(np.load(located(f"{name}.npy"), mmap_mode="r")) for name in FRAME_FIELDS}
         total = _checked_total(index)
         for name, column in frames.items():

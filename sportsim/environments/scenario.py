@@ -7,9 +7,11 @@ from typing import Literal
 import msgspec
 
 from sportsim._util.files import expanded
+from sportsim._util.names import OURS
 from sportsim._util.toml_files import Count, read_toml
-from sportsim.data.replays import Replays, load_replays
+from sportsim.data.replays import Replays, load_replays, locate_replays
 from sportsim.errors import SportsimError
+from sportsim.models.loading import BASELINES, locate_policy, zoo_names
 from sportsim.sim.physics import Limits
 
 SCENARIOS = Path(str(files("sportsim.scenarios")))
@@ -51,7 +53,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     contact: bool | None = None
 
     def plays(self, instead: Replays | str | Path | None = None) -> Replays:
-        return load_replays((self.replays or f"demo-{self.sport}") if instead is None else instead)
+        return load_replays((self.replays or f"{OURS}demo-{self.sport}") if instead is None else instead)
 
 
 def load_scenario(source: str | Path | Scenario) -> Scenario:
@@ -64,13 +66,21 @@ def load_scenario(source: str | Path | Scenario) -> Scenario:
         raise SportsimError(f"no scenario {str(source)!r}; give a TOML file or one of {', '.join(shipped)}")
     scenario = read_toml(file, Scenario)
 
-    def located(name: str) -> str:
-        return str(file.parent / name) if (file.parent / name).is_dir() else name
+    def policy(name: str) -> str:
+        if name in ("replay", *BASELINES):
+            return name
+        if (file.parent / name).is_dir():
+            return str(locate_policy(name, scenario.sport, file.parent.absolute()))
+        # Otherwise a zoo name means the zoo's, whatever the current folder holds.
+        return OURS + name if {name, f"{scenario.sport}/{name}"} & set(zoo_names()) else name
+
+    def replays(name: str) -> str:
+        return str(locate_replays(name, file.parent.absolute())) if (file.parent / name).is_dir() else name
 
     return msgspec.structs.replace(
         scenario,
         name=scenario.name or file.stem,
-        replays=scenario.replays and located(scenario.replays),
-        judge=scenario.judge and located(scenario.judge),
-        drivers={name: located(driver) for name, driver in scenario.drivers.items()},
+        replays=scenario.replays and replays(scenario.replays),
+        judge=scenario.judge and policy(scenario.judge),
+        drivers={name: policy(driver) for name, driver in scenario.drivers.items()},
     )

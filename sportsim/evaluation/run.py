@@ -1,10 +1,12 @@
 """Running protocols on policies: what `sportsim evaluate` does."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 
 import torch
 
+from sportsim._util.names import OURS
 from sportsim._util.processes import launched
 from sportsim._util.progress import Progress
 from sportsim.data.coverage import Coverage
@@ -16,13 +18,12 @@ from sportsim.evaluation.protocols.held_out import choose_plays
 from sportsim.evaluation.results import Evaluation
 from sportsim.models.families import build
 from sportsim.models.linear import LinearSettings
-from sportsim.models.loading import FIXED, PolicySource, load_policy, zoo_names
+from sportsim.models.loading import BASELINES, FIXED, PolicySource, label_of, load_policy, zoo_names
 from sportsim.sim.devices import accelerator_on, checked_device
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
 
 PROTOCOLS = {"yeh": yeh.CONFIG, "realism": yeh.CONFIG, "zheng": zheng.CONFIG, "socialvae": socialvae.CONFIG}
-BASELINES = ("velocity", "still", "linear")
 
 
 def evaluate(
@@ -56,19 +57,29 @@ def evaluate(
         device: A torch device. "auto" is CUDA where there is one.
         progress: Called with a task's name, how many windows are done, and how many there are.
     """
+    for name, value, least in (
+        ("seed", seed, 0),
+        ("max_windows", max_windows, 1),
+        ("oversample", oversample, 1),
+    ):
+        if (value is not None or name == "seed") and not (
+            isinstance(value, Integral) and least <= value < 2**63
+        ):
+            raise SportsimError(
+                f"{name} must be a whole number, at least {least} and under 2**63, not {value!r}"
+            )
     replays, device = (
         load_replays(replays),
         accelerator_on(device).device if launched() else checked_device(device),
     )
     labels = _labelled(policies)
+    labels |= {label: name for label, source in labels.items() for name in BASELINES if source == OURS + name}
     named = {
         label: load_policy(source, sport=replays.sport.name)
         for label, source in labels.items()
         if source not in BASELINES
     }
     wanted = _protocols(protocols, list(named.values()), replays.sport, figures)
-    if max_windows is not None and max_windows < 1:
-        raise SportsimError(f"max_windows must be at least 1, not {max_windows}")
     if oversample is not None and ("socialvae" not in wanted or oversample <= socialvae.CONFIG.samples):
         raise SportsimError(
             f"oversample is for the socialvae protocol, and must be over {socialvae.CONFIG.samples}"
@@ -115,7 +126,7 @@ def _labelled(
         return dict(policies)
     labelled: dict[str, PolicySource] = {}
     for source in [policies] if isinstance(policies, str | Path | Policy) else policies:
-        label = source.name if isinstance(source, Policy) else str(source)
+        label = source.name if isinstance(source, Policy) else label_of(source)
         if labelled.setdefault(label, source) != source:
             raise SportsimError(f"two policies are called {label}; pass a dict that names them")
     return labelled

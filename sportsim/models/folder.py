@@ -3,16 +3,18 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 import safetensors
 import safetensors.torch
 import torch
 
-from sportsim._util.outputs import OutputKind, open_output, writing_folder
-from sportsim._util.records import locate, read_whole
+from sportsim._util.outputs import OutputKind, open_output, writing_file, writing_folder
+from sportsim._util.records import read_whole
 from sportsim._util.versions import Versioned, read_versioned
 from sportsim.data.coverage import Coverage
 from sportsim.data.replays import Replays
@@ -25,6 +27,9 @@ from sportsim.sports import check_definition, get_sport
 FORMAT, VERSION = "sportsim-policy", 1
 MANIFEST = "policy.json"
 WEIGHTS = "weights.safetensors"
+ZOO = Path(str(files("sportsim.zoo")))
+# The zoo's policies that learned from the same plays share one file in this folder, named by its hash.
+SIGNATURES = "signatures"
 
 
 class History(msgspec.Struct):
@@ -68,6 +73,7 @@ class Manifest(Versioned):
     trained_on: Coverage | None
     heads: HeadSettings | None = None  # of a fine-tuned policy, which steer `model`
     sport_definition: dict[str, Any] | None = None  # None in 0.1.0's policies
+    shared_signatures: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{16}\.npy$")] | None = None
 
 
 def _recognise(folder: Path) -> list[str]:
@@ -125,12 +131,29 @@ def weights_of(module: torch.nn.Module) -> bytes:
     return safetensors.torch.save(state)
 
 
-def copy_policy(source: Path, folder: Path) -> None:
-    """Replace the policy in `folder`, whatever else the folder holds."""
+def install_policy(source: Path, folder: Path) -> None:
+    """Replace the policy in a `folder` of the zoo, whatever else the folder holds."""
+    manifest, weights = read_whole(source, POLICY.name, _read_files)
+    if manifest.trained_on and (signatures := manifest.trained_on.signatures):
+        manifest.shared_signatures = f"{hashlib.sha256(signatures).hexdigest()[:16]}.npy"
+        manifest.trained_on.signatures = b""
+        if not (shared := folder.parents[1] / SIGNATURES / manifest.shared_signatures).exists():
+            with writing_file(shared, overwrite=False) as draft, draft.open("wb") as file:
+                np.save(file, np.frombuffer(signatures, np.uint8))
     with open_output(folder, POLICY) as output:
-        for name in POLICY.files:
-            (output.draft / name).write_bytes(locate(source, POLICY.name, name).read_bytes())
+        (output.draft / WEIGHTS).write_bytes(weights)
+        (output.draft / MANIFEST).write_bytes(msgspec.json.encode(manifest, order="deterministic"))
         output.commit()
+
+
+def _trained_on(manifest: Manifest, folder: Path) -> Coverage:
+    coverage = manifest.trained_on or Coverage()
+    if manifest.shared_signatures is None:
+        return coverage
+    for zoo in folder.parent.parent, ZOO:  # the folder may have been copied out of the zoo
+        if (shared := zoo / SIGNATURES / manifest.shared_signatures).exists():
+            return msgspec.structs.replace(coverage, signatures=np.load(shared).tobytes())
+    return msgspec.structs.replace(coverage, complete=False)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -172,5 +195,5 @@ def read_policy(folder: Path, into: Policy | None = None) -> Policy:
     except RuntimeError as error:
         detail = " ".join(str(error).split())[:200]
         raise SportsimError(f"the weights in {folder} do not fit the model: {detail}") from error
-    policy.trained_on = manifest.trained_on
+    policy.trained_on = _trained_on(manifest, folder)
     return policy.eval()

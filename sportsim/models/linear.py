@@ -50,7 +50,7 @@ class Linear(Policy):
         gram = self.settings.ridge * torch.eye(size, dtype=torch.float64).repeat(kinds, 1, 1)
         moments = torch.zeros(kinds, size, 2 * horizon, dtype=torch.float64)
         for start in range(0, len(numbers), _WINDOWS_A_READ):
-            clip = Clip.of(windows.read(numbers[start : start + _WINDOWS_A_READ]))
+            clip = Clip.of(windows.read_truth(numbers[start : start + _WINDOWS_A_READ], given))
             x = (self._features(clip[:given]) * clip.present.all(1)[..., None]).double().transpose(0, 1)
             y = clip.positions[:, given - 1 :].diff(dim=1).permute(2, 0, 1, 3).flatten(2).double()
             gram.index_add_(0, self.types, x.mT @ x)

@@ -1,22 +1,23 @@
 """The one place where a name becomes a policy."""
 
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sportsim._util.files import expanded
+from sportsim._util.names import OURS, refuse_ambiguous
+from sportsim.data.coverage import Coverage
 from sportsim.errors import SportsimError
 from sportsim.models.baselines import Still, Velocity
-from sportsim.models.folder import MANIFEST, read_policy
+from sportsim.models.folder import MANIFEST, ZOO, read_policy
 from sportsim.sim.drivers import Driver, Handover
 from sportsim.sim.policy import Policy
 
 type PolicySource = str | Path | Policy  # a zoo name, a baseline's name, a folder, or the policy itself
-ZOO = Path(str(files("sportsim.zoo")))
 FIXED = {"velocity": Velocity, "still": Still}  # the baselines that have no weights
+BASELINES = (*FIXED, "linear")  # these names never mean a folder
 
 
 def zoo_names() -> list[str]:
@@ -29,27 +30,44 @@ def load_policy(source: PolicySource, *, sport: str = "basketball", into: Policy
 
     Args:
         source: A zoo name, "velocity", "still", or a policy's folder. A policy is returned as it is.
+            Where a folder has a zoo policy's name, say which is meant: "./playmaker" or "sportsim:playmaker".
         sport: The sport of a zoo name that is given without one, such as "playmaker".
         into: An instance of your own class, to receive the weights that were saved from one.
     """
     if isinstance(source, Policy):
         return source
-    if source in FIXED:
-        return FIXED[str(source)]()
-    policy = read_policy(_folder(source, sport), into)
-    policy.label = str(source)
+    if label_of(source) in FIXED:
+        return FIXED[label_of(source)]()
+    policy = read_policy(locate_policy(source, sport), into)
+    policy.label = label_of(source)
     return policy
 
 
-def _folder(source: str | Path, sport: str) -> Path:
-    shipped, folder = zoo_names(), expanded(source)
-    if source in shipped:
-        return ZOO / source
-    if isinstance(source, str) and f"{sport}/{source}" in shipped and not (folder / MANIFEST).exists():
-        return ZOO / sport / source
-    if not folder.exists():
+def label_of(source: str | Path) -> str:
+    """What a policy from that source is called. A folder is never called by the name of one of ours."""
+    if isinstance(source, str):
+        return source.removeprefix(OURS)
+    names = {*FIXED, *zoo_names(), *(Path(name).name for name in zoo_names())}
+    return f"./{source.as_posix()}" if source.as_posix() in names else str(source)
+
+
+def locate_policy(source: str | Path, sport: str, beside: Path = Path()) -> Path:
+    """The folder that a zoo name or a path means. A relative path starts from the folder `beside`."""
+    shipped, theirs = zoo_names(), beside / expanded(source)
+    if isinstance(source, str):
+        name = source.removeprefix(OURS)
+        full = name if name in shipped else f"{sport}/{name}"
+        if full in shipped:
+            if name == source and name not in BASELINES and theirs.is_dir():
+                refuse_ambiguous(name, theirs, ZOO / full, "the zoo's policy")
+            return ZOO / full
+        if name in BASELINES:
+            raise SportsimError(
+                f"the zoo has no {name} for {sport}; for a folder of that name, write ./{name}"
+            )
+    if not theirs.exists():
         raise SportsimError(f"no policy or folder {str(source)!r}; known: {', '.join([*FIXED, *shipped])}")
-    return folder
+    return theirs
 
 
 def load_weights(policy: Policy, name: str) -> None:
@@ -63,7 +81,8 @@ def load_weights(policy: Policy, name: str) -> None:
             raise SportsimError(f"cannot start from {name}: it is another family or size ({key} differs)")
     policy.load_state_dict(theirs, strict=False)
     if source.sport == policy.sport:
-        policy.trained_on = source.trained_on  # its plays are no fair test of the new weights either
+        # Its plays are no fair test of the new weights either, and if they are unknown, they stay so.
+        policy.trained_on = source.trained_on or Coverage()
 
 
 def by_agent(drivers: Any) -> Mapping[str, Any]:
@@ -76,7 +95,7 @@ def resolve_drivers(variants: Sequence[Mapping[str, Any]], sport: str) -> list[d
     loaded: dict[str | Path, Policy] = {}
 
     def load(source: str | Path) -> Policy:
-        key = source if source in FIXED else _folder(source, sport).resolve()
+        key = label_of(source) if label_of(source) in FIXED else locate_policy(source, sport).resolve()
         if key not in loaded:
             loaded[key] = load_policy(source, sport=sport)
         return loaded[key]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sportsim._util.names import OURS
 from sportsim.errors import SportsimError
 from sportsim.models.loading import resolve_drivers, zoo_names
 from sportsim.sim.drivers import Driver, Handover, names_by_agent
@@ -13,7 +14,7 @@ from sportsim.sports import Sport
 
 def default_ball_driver(sport: Sport) -> str | None:
     name = f"{sport.name}/playmaker"
-    return name if name in zoo_names() else None
+    return OURS + name if name in zoo_names() else None
 
 
 def matchup_name(drivers: Mapping[str, Any]) -> str:

@@ -46,7 +46,7 @@ def with_pass(
         raise SportsimError(
             "after a redirected pass the replay no longer holds, so a policy must drive the ball"
         )
-    given = windows.read(numbers)[:, :burn_in]
+    given = windows.read(numbers, given=burn_in)[:, :burn_in]
     path = pass_path(given, np.full(len(given), sport.agents.index(receiver)), sport, windows.hz, steps)
     return {**drivers, "ball_0": Handover(path, policy)}
 

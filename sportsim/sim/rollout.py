@@ -89,10 +89,12 @@ def rollout_blocks(
     def roll(first: int) -> dict[str, Any]:
         block = np.asarray(chosen[first : first + size])
         plays, starts = windows.locate(block)
-        truth, variant = source.read(plays, starts, burn_in + steps), choice[first : first + size]
+        shown, variant = source.read(plays, starts, burn_in + steps), choice[first : first + size]
+        truth = source.read(plays, starts, burn_in + steps, hindsight=True)
+        truth[:, :burn_in] = shown[:, :burn_in]
         rows, sample = np.repeat(np.arange(len(block)), samples), np.tile(np.arange(samples), len(block))
         keys = scene_keys(seed, sample if rules else block[rows] * samples + sample)
-        replay = truth[rows]
+        replay = shown[rows]
         state = simulator.reset(
             replay,
             burn_in,
@@ -113,6 +115,9 @@ def rollout_blocks(
         compiled = fast if len(block) == min(size, len(chosen)) else None
         record, played = _play(simulator, compiled, state, steps, most, diagnostics)
         replay[:, burn_in:] = blanked(record["positions"], record["present"])
+        # Policies saw the replayed agents without hindsight, but the result has them as accurate as the truth.
+        scene, agent = np.nonzero(~driver_map.departs[variant.ravel()])
+        replay[scene, :, agent] += (truth - shown)[rows[scene], :, agent]
         states: Any = None
         if rules:
             opening = state.ball, state.game

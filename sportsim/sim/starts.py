@@ -70,10 +70,19 @@ class Starts:
         return plays % known, starts
 
     def read(
-        self, plays: np.ndarray, starts: np.ndarray, frames: int, column: str = "positions"
+        self,
+        plays: np.ndarray,
+        starts: np.ndarray,
+        frames: int,
+        column: str = "positions",
+        hindsight: bool = False,
     ) -> np.ndarray:
-        """(B, frames, ...). Past its end, a play repeats its last frame."""
-        return resample(self.replays.store, self.replays.rows[plays], starts, frames, self.hz, column)
+        """(B, frames, ...). Past its end, a play repeats its last frame.
+
+        With `hindsight`, a slow source's frames are more accurate, but must not be given to a policy.
+        """
+        rows, given = self.replays.rows[plays], None if hindsight else self.burn_in
+        return resample(self.replays.store, rows, starts, frames, self.hz, column, given)
 
     def keys_for(self, keys: np.ndarray, plays: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Keys that also depend on where each scene starts, and not on its place in a selection or a batch."""
@@ -93,7 +102,7 @@ class Starts:
         if new := sorted(set(plays.tolist()) - set(self._intents)):
             # One frame more than a play has, because its very end may fall between two of the simulator's frames.
             frames = self.lengths[new] + 1
-            whole = self.read(np.array(new), np.zeros(len(new), int), int(frames.max()))
+            whole = self.read(np.array(new), np.zeros(len(new), int), int(frames.max()), hindsight=True)
             labels = intent_labels(whole, self.replays.sport, self.hz).astype(np.int16)
             self._intents |= {play: row[:count] for play, row, count in zip(new, labels, frames, strict=True)}
         ahead = np.rint(handover).astype(int)[:, None] + np.arange(steps + 1)

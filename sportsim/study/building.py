@@ -173,7 +173,7 @@ def _tracks(
     device: str,
 ) -> dict[str, np.ndarray]:
     """What each clip shows, by its name."""
-    real = windows.read(np.array([number for number, _ in drawn]))
+    real = windows.read_truth(np.array([number for number, _ in drawn]), burn_in)
     made = {(case, REPLAY): track for case, track in enumerate(real)}
     for name, policy in policies.items():
         own = sorted({pair.case for pair in pairs if name in pair.sources})

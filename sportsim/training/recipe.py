@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
+from sportsim._util.names import OURS, refuse_ambiguous
 from sportsim._util.toml_files import Count, Share, read_toml
 from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
 from sportsim.models.families import ModelSettings
-from sportsim.models.loading import ZOO
+from sportsim.models.loading import BASELINES, ZOO
 
 RECIPE = "recipe.toml"
 type Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -100,8 +101,16 @@ def load_recipe(source: str | Path | Recipe, sport: str = "basketball") -> Recip
 
 
 def recipe_file(source: str | Path, sport: str) -> Path:
-    shipped = [file for zoo in (ZOO, ZOO / sport) for file in (zoo / source / RECIPE, zoo / f"{source}.toml")]
-    for file in (Path(source), Path(source) / RECIPE, *shipped):
-        if file.is_file():
-            return file
+    name = str(source).removeprefix(OURS)
+    shipped = [file for zoo in (ZOO, ZOO / sport) for file in (zoo / name / RECIPE, zoo / f"{name}.toml")]
+    theirs = next(filter(Path.is_file, [Path(source), Path(source) / RECIPE]), None)
+    is_name = isinstance(source, str) and Path(name).as_posix() == name and not Path(name).is_absolute()
+    ours = next(filter(Path.is_file, shipped), None) if is_name else None
+    if theirs and ours and name not in BASELINES:
+        # A run that was started with this name, and is now resumed, differs at most in its budget.
+        first, second = (read_toml(file, Recipe).with_budget(1, None) for file in (theirs, ours))
+        if first != second:
+            refuse_ambiguous(name, Path(source), ours, "the zoo's recipe")
+    if found := ours or theirs:
+        return found
     raise SportsimError(f"no recipe {str(source)!r}; give a TOML file, or a name from `sportsim zoo`")

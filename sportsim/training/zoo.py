@@ -5,9 +5,11 @@ from pathlib import Path
 
 import msgspec
 
+from sportsim._util.names import OURS
 from sportsim._util.toml_files import read_toml
 from sportsim.data.replays import Replays
 from sportsim.models.folder import History, read_manifest
+from sportsim.models.loading import label_of
 from sportsim.training.imitation.batches import training_plays
 from sportsim.training.recipe import load_recipe
 from sportsim.training.rl.finetuning import FINETUNE, Finetuning, finetune
@@ -25,7 +27,8 @@ def card_text(folder: Path) -> CardText:
         run = read_toml(folder / FINETUNE, Finetuning)
         return CardText(run.description, run.caveats, run.policy)
     recipe = load_recipe(folder)
-    return CardText(recipe.description, recipe.limits, recipe.training.start_from)
+    start = recipe.training.start_from
+    return CardText(recipe.description, recipe.limits, start and label_of(start))
 
 
 def finetune_again(
@@ -34,6 +37,7 @@ def finetune_again(
     settings = msgspec.structs.asdict(read_toml(file, Finetuning))
     env = settings.pop("env")
     settings |= env | ({} if steps is None else {"steps": steps})
+    settings["policy"] = OURS + settings["policy"]
     finetune(out=out, replays=replays, overwrite=overwrite, **settings)
 
 

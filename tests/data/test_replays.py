@@ -73,7 +73,7 @@ def test_a_game_has_one_split_however_its_id_is_written():
     splits = [game_split(game) for game in ids]
     assert splits == [game_split(int(game)) for game in ids]
     assert 0.07 < splits.count("test") / 600 < 0.13
-    replays = Replays.from_arrays([play()[i : i + 5] for i in range(120)], game_ids=ids[:60] * 2)
+    replays = Replays.from_arrays([play()[2 * i : 2 * i + 2] for i in range(120)], game_ids=ids[:60] * 2)
     assert replays.split_by == "game"
     assert replays.column("split").to_pylist() == splits[:60] * 2
 
@@ -123,3 +123,15 @@ def test_one_play_loads_as_a_selection_of_that_play(scripted):
     replays = load_replays(scripted[3])
     assert replays.chosen.tolist() == [0]
     assert np.array_equal(replays[0].positions, scripted[3].positions)
+
+
+def test_positions_far_from_the_field_are_refused():
+    stray = play().copy()
+    stray[7, 3] = 1e6
+    for positions, message in (
+        (play() * 1e6, "in ft from a corner"),
+        (play() * 12, "in ft"),
+        (stray, "1e\\+06 ft"),
+    ):
+        with pytest.raises(SportsimError, match=message):
+            Replays.from_arrays([positions])

@@ -119,6 +119,7 @@ def test_training_plays_that_lost_their_ids_are_known_or_said_to_be_unchecked(sc
     policy, games = Velocity(), Replays.from_arrays(arrays, game_ids=range(40))
     policy.trained_on = Coverage.of(games)
     assert policy.trained_on.games and policy.trained_on.overlaps(Replays.from_arrays(arrays)).all()
+    policy.trained_on = Coverage(games=policy.trained_on.games)  # as 0.1.0 recorded a large store
     notes = sportsim.evaluate({"mine": policy}, scripted, baselines=False).notes
     assert "Whether mine was trained on these plays could not be checked" in notes[1]
 

@@ -7,7 +7,8 @@ import torch
 
 import sportsim
 from sportsim import SportsimError
-from sportsim.models.folder import POLICY, copy_policy
+from sportsim.data.coverage import Coverage
+from sportsim.models.folder import POLICY, install_policy, read_manifest
 from sportsim.models.loading import ZOO, zoo_names
 
 
@@ -63,7 +64,7 @@ def test_a_users_module_loads_only_into_their_own_class(scripted, tmp_path):
 
 def test_installing_a_policy_keeps_the_card_and_recipe_beside_it(folder):
     others = {name: (folder / name).read_bytes() for name in ("card.md", "recipe.toml", "results.json")}
-    copy_policy(source := ZOO / "basketball" / "linear", folder)
+    install_policy(source := ZOO / "basketball" / "linear", folder)
     assert (folder / "weights.safetensors").read_bytes() == (source / "weights.safetensors").read_bytes()
     assert others == {name: (folder / name).read_bytes() for name in others}
 
@@ -71,3 +72,20 @@ def test_installing_a_policy_keeps_the_card_and_recipe_beside_it(folder):
 @pytest.mark.parametrize("name", zoo_names())
 def test_every_shipped_policy_can_be_replaced_by_zoo_train(name):
     assert set(POLICY.recognise(ZOO / name)) == {"policy.json", "weights.safetensors"}
+
+
+def test_installed_policies_share_one_record_of_their_plays(scripted, tmp_path):
+    policy = sportsim.load_policy("linear")
+    policy.trained_on = Coverage.of(scripted)
+    sportsim.save_policy(policy, tmp_path / "run")
+    for name in "one", "other":
+        install_policy(tmp_path / "run", tmp_path / "basketball" / name)
+        assert sportsim.load_policy(tmp_path / "basketball" / name).trained_on == policy.trained_on
+    (shared,) = (tmp_path / "signatures").glob("*.npy")
+    shared.unlink()
+    assert not sportsim.load_policy(tmp_path / "basketball" / "one").trained_on.complete
+
+
+def test_the_zoo_ships_the_signatures_that_it_uses_and_no_others():
+    used = {read_manifest(ZOO / name).shared_signatures for name in zoo_names()}
+    assert used == {file.name for file in ZOO.glob("signatures/*.npy")}

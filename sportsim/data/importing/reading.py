@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import re
 import signal
 import threading
 from collections import deque
@@ -28,6 +27,7 @@ from sportsim.data.readers.tables.table import InputTable
 from sportsim.data.readers.vendors.kloppy_datasets import is_dataset, read_dataset
 from sportsim.data.readers.vendors.loading import load_match
 from sportsim.data.readers.vendors.matches import VendorFile, VendorMatch
+from sportsim.data.splits import split_named_by
 from sportsim.errors import SportsimError
 from sportsim.sports import SPORTS, Sport
 
@@ -45,6 +45,12 @@ class FileResult:
     error: str | None = None
     scoring: tuple[PurePath, Play] | None = None  # a Scoring file's path, and its play uncut
     path: PurePath | None = None  # the file that the plays came from; in an archive, its path there
+    archive: PurePath | None = None
+
+    @property
+    def given_split(self) -> str | None:
+        """The split that the name of the file, of its folder or of its archive puts the plays in."""
+        return next(filter(None, map(split_named_by, filter(None, (self.path, self.archive)))), None)
 
     @property
     def read_as(self) -> tuple[str, ...]:
@@ -68,13 +74,12 @@ def read_all(inputs: list[Input], options: ImportOptions, workers: int) -> Itera
     yield from ((done, joined) for joined in _joined(held))
 
 
-def _game_of(result: FileResult) -> tuple[str, list[list[str]]] | None:
+def _game_of(result: FileResult) -> tuple[str, str | None] | None:
     """What excerpts must have in common to be joined. A user's train and test files are kept apart."""
     excerpt = result.cuts.excerpt
     if excerpt is None or not excerpt.game_id:
         return None
-    folder_and_file = PurePath(result.path or "").parts[-2:]
-    return excerpt.game_id, [re.findall("train|val|test", name.lower()) for name in folder_and_file]
+    return excerpt.game_id, result.given_split
 
 
 def _joined(results: list[FileResult]) -> Iterator[FileResult]:
@@ -144,7 +149,9 @@ def _read_task(task: list[Input], options: ImportOptions) -> list[FileResult]:
 
 def _read(item: Input, options: ImportOptions) -> Iterator[FileResult]:
     if isinstance(item.source, Path) and is_archive(item.source):
-        yield from _archive(item.source, options)
+        yield from (
+            replace(result, archive=item.source.absolute()) for result in _archive(item.source, options)
+        )
     else:
         yield _attempt(item.name, partial(_single, item, options, lambda path: read_file(Path(path))))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from sportsim.data.importing.reading import DUPLICATE, FileResult, read_all
 from sportsim.data.play import Play
 from sportsim.data.readers.options import ImportOptions
 from sportsim.data.replays import Replays
+from sportsim.data.splits import UNUSED
 from sportsim.data.store import BENCHMARKS, STORE, StoreWriter, open_store
 from sportsim.errors import SportsimError
 from sportsim.sports import BASKETBALL, get_sport
@@ -30,6 +31,8 @@ class ImportSummary:
     failed: list[str] = field(default_factory=list)  # one line for each file that could not be read
     benchmarks: Counter[str] = field(default_factory=Counter)  # how many published plays each has
     read_as: Counter[str] = field(default_factory=Counter)  # how many files were read in each way
+    given_splits: Counter[str] = field(default_factory=Counter)  # how many files were named for each split
+    unused: int = 0  # plays of the store that are in no split, because they share frames with another split
 
     @property
     def gave_plays(self) -> bool:
@@ -144,16 +147,17 @@ class _Import:
         elif result.scoring:
             path, play = result.scoring
             self.waiting.extend(cuts)
-            if (split := path.parent.name.lower()) in ("train", "test"):
+            if (folder := path.parent.name.lower()) in ("train", "test"):
                 benchmark = path.parent.parent.name.replace("\\", "_").strip(".") or "published"
-                self.published.setdefault(benchmark, {})[split, play.fingerprint] = play
+                self.published.setdefault(benchmark, {})[folder, play.fingerprint] = play
         else:
-            self._store(cuts)
+            if split := result.given_split:
+                self.summary.given_splits[split] += 1
+            self._store(Cuts([replace(play, given_split=split) for play in cuts.plays], cuts.dropped))
 
     def _store(self, cuts: Cuts) -> None:
         new = Cuts(dropped=cuts.dropped)
-        for play in cuts.plays:
-            parts = self.stored.claim(play)
+        for play, parts in zip(cuts.plays, self.stored.claim(cuts.plays), strict=True):
             new.drop(DUPLICATE, (len(play) - sum(map(len, parts))) / play.hz)
             for part in parts:
                 (new.plays.append if len(part) == len(play) else new.keep)(part)
@@ -175,7 +179,7 @@ class _Import:
             error = NoPlays(f"no plays were found: {'; '.join(causes[:3]) or 'nothing was given'}{more}")
             error.summary = summary
             raise error
-        self.writer.finish()
+        summary.unused = self.writer.finish().count(UNUSED)
         self._write_benchmarks()
         return summary
 

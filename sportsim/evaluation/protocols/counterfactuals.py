@@ -41,7 +41,7 @@ def redirected(
     Both use the same random draws, so all that differs is the pass and the reactions to it.
     """
     sport, given = evaluator.sport, evaluator.config.given
-    truth = evaluator.windows.read(numbers)
+    truth = evaluator.windows.read(numbers, given=given)
     receivers = other_receivers(truth, given, sport, evaluator.hz, np.random.default_rng(seed))
     able = receivers >= 0
     if not able.any():

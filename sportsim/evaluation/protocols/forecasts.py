@@ -85,7 +85,8 @@ class Forecasts:
         policy = ready(policy, device)
         self.table.set(row, nll_kind=policy.likelihood)
         for first, numbers in evaluator.batches(_LIKELIHOOD_BLOCK):
-            windows, generator = evaluator.windows.read(numbers), seeded(device, evaluator.seed, first)
+            windows = evaluator.windows.read(numbers, given=evaluator.config.given)
+            generator = seeded(device, evaluator.seed, first)
             nll = negative_log_likelihood(policy, windows, evaluator.config.given, generator)
             evaluator.tally(self.table, row, evaluator.windows.locate(numbers)[0], {"nll": nll})
             evaluator.progress(f"{row}: likelihood", first + len(numbers), len(evaluator.numbers))

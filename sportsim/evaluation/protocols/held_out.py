@@ -1,19 +1,24 @@
 """Choosing the plays to score, so that no policy is silently scored on what it learned from."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from sportsim.data.replays import Replays
+from sportsim.data.signatures import recognisable
 from sportsim.errors import SportsimError
 from sportsim.sim.policy import Policy
 
 _HOW = {
     "game": "split by game",
     "possession": "split by possession, as there are too few games to split by game",
+    "user": "as given with the plays",
     "publisher": "the benchmark's published split",
 }
+_TOO_FAINT = "they are too short or too still to be recognised by their positions"
+_NO_RECORD = "some of its training was not recorded, or only by ids and exact copies"
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,18 @@ class ScoredPlays:
     split: str
     notes: list[str]
     seen: dict[str, int]  # for each policy that has any: how many of these plays it was trained on
+    unchecked: dict[
+        str, int
+    ]  # for each policy that has any: how many it may have been, for all that we can tell
 
     def summary(self) -> dict[str, object]:
         counts = {"plays": len(self.replays), "games": len(self.replays.games), "trained_on_plays": self.seen}
-        return {"split": self.split, "split_by": self.replays.split_by, **counts}
+        return {
+            "split": self.split,
+            "split_by": self.replays.split_by,
+            **counts,
+            "unchecked_plays": self.unchecked,
+        }
 
     def row_name(self, policy: str) -> str:
         return policy + " (trained on these)" * (policy in self.seen)
@@ -47,7 +60,7 @@ def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Pol
         leaked, who = np.any(list(overlaps.values()), 0), ", ".join(overlaps)
         if leaked.all():
             raise SportsimError(
-                f"{who} was trained on the games of all {len(plays)} test plays; "
+                f"{who} was trained on all {len(plays)} test plays, or on their games; "
                 "to score them anyway, marked as such, pass --split test or --split all"
             )
         notes.append(f"{leaked.sum()} test plays are left out, because {who} was trained on them.")
@@ -57,18 +70,35 @@ def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Pol
         f"{label} was trained on {count} of these plays, so its scores flatter it."
         for label, count in seen.items()
     ]
-    unchecked = [label for label, policy in policies.items() if not _can_check(policy, plays)]
-    if unchecked and plays.sources != ["synthetic"]:
-        notes.append(
-            f"Whether {', '.join(unchecked)} was trained on these plays could not be checked: "
-            "that takes game ids, both here and in a policy's record of its training."
-        )
+    unchecked, more_notes = _unchecked(plays, policies, overlaps)
+    notes += more_notes
     counted = not plays.column("game_id").null_count
     games = f" from {len(plays.games)} game{'s' * (len(plays.games) > 1)}" if counted else ""
     which = "all splits" if name == "all" else f"the {name} split ({_HOW[replays.split_by]})"
-    return ScoredPlays(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen)
+    return ScoredPlays(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen, unchecked)
 
 
-def _can_check(policy: Policy, plays: Replays) -> bool:
-    """Whether we can tell if it saw those plays. With no record of its training, it must have no weights."""
-    return policy.trained_on.can_check(plays) if policy.trained_on else not list(policy.parameters())
+def _unchecked(
+    plays: Replays, policies: Mapping[str, Policy], overlaps: Mapping[str, np.ndarray]
+) -> tuple[dict[str, int], list[str]]:
+    """For each policy, how many plays are neither known to be its training plays nor known not to be; and notes."""
+    # A policy with no record of its training must have no weights.
+    learned = {label: p.trained_on for label, p in policies.items() if p.trained_on or p.state_dict()}
+    real = plays.column("source").to_numpy(zero_copy_only=False) != "synthetic"
+    faint = ~recognisable(plays.tracks) if learned else real
+    nameless = plays.column("game_id").is_null().to_numpy(zero_copy_only=False)
+    counts, groups = {}, defaultdict[tuple[int, str], list[str]](list)
+    for label, record in learned.items():
+        complete = record is not None and record.complete
+        doubtful = real & ~overlaps.get(label, np.False_)
+        if record is not None and complete:
+            doubtful &= faint & nameless if record.games else faint
+        if count := int(doubtful.sum()):
+            counts[label] = count
+            groups[count, _TOO_FAINT if complete else _NO_RECORD].append(label)
+    notes = [
+        f"Whether {', '.join(labels)} was trained on these plays could not be checked "
+        f"for {count:,} of the {len(plays):,}: {why}."
+        for (count, why), labels in groups.items()
+    ]
+    return counts, notes

@@ -45,9 +45,8 @@ def accuracy_table(evaluator: Evaluator, policies: Mapping[str, Policy]) -> Resu
         micro, macro = labels.micro_labels(tracks), labels.macro_labels(tracks, present, sport)
         attention, counted = labels.attention_labels(tracks, present), labels.labelled(present).cpu().numpy()
         predictions = _trivial_predictions(tracks, sport)
-        predictions |= {
-            row: p.likeliest_grid_actions(clip[:-1:LOOK_AHEAD], offense) for row, p in able.items()
-        }
+        shown = Clip.of(windows.read(numbers, given=given)[:, :-1], device)
+        predictions |= {row: p.likeliest_grid_actions(shown, offense) for row, p in able.items()}
         for row, predicted in predictions.items():
             right = accuracy(predicted["micro"], micro)
             hits = {f"step_{i}": right[..., i] for i in range(LOOK_AHEAD)}

@@ -8,6 +8,7 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from sportsim.data.replays import Replays
+from sportsim.data.splits import with_validation
 from sportsim.errors import SportsimError
 from sportsim.sim.policy import Clip, Policy
 from sportsim.training.recipe import Training
@@ -24,6 +25,7 @@ class Batches:
         self.policy, self.training, self.accelerator = policy, training, accelerator
         self.sport = replays.sport
         length, hz = (training.window - 1) * policy.substeps + 1, policy.hz * policy.substeps
+        self.given = (training.given - 1) * policy.substeps + 1
         self.validation = validation_plays(replays).windows(length, policy.substeps, hz)
         self.train = training_plays(replays).windows(length, policy.substeps / _PHASES, hz)
         for name, windows in {"training": self.train, "validation": self.validation}.items():
@@ -43,7 +45,9 @@ class Batches:
         """This process's share of a step's clips and noise."""
         rng = np.random.default_rng([self.training.seed, step])
         size, types = self.training.batch, self.sport.kinds
-        positions = self.train.read_on(rng.integers(len(self.train), size=size), self.policy.hindsight)
+        positions = self.train.read_on(
+            rng.integers(len(self.train), size=size), self.policy.hindsight, self.given
+        )
         if self.training.mirror:
             flipped = rng.random(size) < 0.5
             positions[flipped, ..., 1] = self.sport.width - positions[flipped, ..., 1]
@@ -62,7 +66,9 @@ class Batches:
         count = min(len(self.validation), self.training.validation_windows)
         numbers = np.linspace(0, len(self.validation) - 1, count).astype(int)
         for part in np.array_split(numbers, -(-count // _VALIDATION_BATCH)):
-            yield self._with_noise(self.validation.read_on(part, self.policy.hindsight), rng, slice(None))
+            yield self._with_noise(
+                self.validation.read_on(part, self.policy.hindsight, self.given), rng, slice(None)
+            )
 
     def _with_noise(
         self, positions: np.ndarray, rng: np.random.Generator, share: slice
@@ -83,16 +89,17 @@ def moved(
     return (np.stack([points.real, points.imag], -1) + centre).astype(np.float32)
 
 
-def _stand_in_validation(replays: Replays) -> slice:
-    """Which training plays stand in for a validation split, where there is none, as in a benchmark."""
-    return slice(0) if len(replays.split("validation")) else slice(None, None, 20)
-
-
 def validation_plays(replays: Replays) -> Replays:
-    validation = replays.split("validation")
-    return validation if len(validation) else replays.split("train")[_stand_in_validation(replays)]
+    return _plays_of(replays, "validation")
 
 
 def training_plays(replays: Replays) -> Replays:
+    return _plays_of(replays, "train")
+
+
+def _plays_of(replays: Replays, split: str) -> Replays:
+    """Where there is no validation split, as in a benchmark, some training plays stand in for it."""
+    if len(replays.split("validation")):
+        return replays.split(split)
     train = replays.split("train")
-    return train[np.delete(np.arange(len(train)), _stand_in_validation(replays))]
+    return train[with_validation(train.tracks) == split]

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
@@ -89,7 +90,7 @@ def train(
                 progress(update)
 
         # Validation plays chose the weights, so they are no fair test either.
-        seen = Coverage.of(replays[replays.column("split").to_numpy(zero_copy_only=False) != "test"])
+        seen = Coverage.of(replays[np.isin(replays.column("split").to_pylist(), ["train", "validation"])])
         policy.trained_on = seen | policy.trained_on if policy.trained_on else seen
         if folder:
             at, hardware = trainer.state, (accelerator.device.type, accelerator.num_processes)

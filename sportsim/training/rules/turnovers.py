@@ -64,7 +64,7 @@ def fit_turnovers(replays: Replays, events: Columns, fitted: FittedRules) -> Fit
     """`fitted`, with the pass speed and the turnovers of these whole games."""
     source = Starts(replays, replays.sport.hz, BURN_IN)
     every = np.arange(len(replays))
-    positions = source.read(every, 0 * every, int(source.lengths.max()) + 1)
+    positions = source.read(every, 0 * every, int(source.lengths.max()) + 1, hindsight=True)
     kinds = logged_turnovers(replays, events)
     steps = _real_steps(positions, source)
     ending = torch.from_numpy(np.arange(2, positions.shape[1]) > source.lengths[:, None] - _WINDOW)
