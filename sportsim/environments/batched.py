@@ -225,11 +225,12 @@ class BatchedEnv:
 
     def _run(self, function: Callable, actions: Tensor, *more: SimState) -> list[Any]:
         if self._steps_since_seed < self._patience:
-            with torch.inference_mode(self._inference):
+            with torch.inference_mode() if self._inference else torch.no_grad():
                 view, *results = function(self.state, actions, *more)
         else:
             state = self.state if self._steps_since_seed > self._patience else packed(self.state)
-            view, *results = self._compiled[function.__name__](state, actions.contiguous(), *more)
+            with torch.no_grad():
+                view, *results = self._compiled[function.__name__](state, actions.contiguous(), *more)
         state, self.observations, self.expert_actions = view
         self._state, self._steps_since_seed = state, self._steps_since_seed + 1
         self.history.append(Snapshot(actions, state.positions, state.present, state.ball, state.game))
@@ -257,8 +258,7 @@ class BatchedEnv:
         else:
             after = simulator.step(state, controls.read(actions, state))
         judge = None if self._judge is None else (simulator.drivers[self._judge], state.memories[self._judge])
-        with torch.no_grad():
-            parts = weighted_terms(Move(self.sport, simulator.hz, state, after, judge), self.rewards)
+        parts = weighted_terms(Move(self.sport, simulator.hz, state, after, judge), self.rewards)
         terms = {f"reward_{name}": controls.pick(part) for name, part in parts.items()}
         rewards = reduce(torch.add, terms.values()) if terms else controls.pick(after.positions[..., 0]) * 0
         if after.game is not None:

@@ -79,12 +79,14 @@ class EpisodeDraws:
         )
 
     def arranged(self, positions: np.ndarray, players: np.ndarray) -> np.ndarray:
-        """(B, T, K, 2) real positions in that order."""
-        return (
-            np.take_along_axis(positions, self.order(players)[:, None, :, None], 2)
-            if self.role
-            else positions
-        )
+        """Put (B, T, K, 2) real positions in that order, in place."""
+        if self.role:
+            scenes, first = np.arange(len(players)), self.controlled[0]
+            positions[scenes, :, players], positions[:, :, first] = (
+                positions[:, :, first].copy(),
+                positions[scenes, :, players],
+            )
+        return positions
 
     def _window(self, keys: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
         # Never more room than the median play has, or long episodes would all come from a few plays.

@@ -27,6 +27,8 @@ def split_mix(keys: Tensor, counts: Tensor) -> Tensor:
 
 def normal_noise(keys: Tensor, frames: Tensor, stream: int, agents: int, size: int) -> Tensor:
     """(..., agents, size) standard normal draws, for (...) keys and frames that broadcast together."""
+    if not size:
+        return torch.empty(*(keys + frames).shape, agents, 0, device=keys.device)
     first = ((frames << _STREAM_BITS) + stream) << _DRAW_BITS
     bits = split_mix(keys[..., None], first[..., None] + torch.arange(agents * size, device=keys.device))
     return (math.sqrt(2) * torch.erfinv(((bits >> 41) + 0.5) / 2**22)).unflatten(-1, (agents, size))

@@ -167,9 +167,12 @@ def _play(
                 {"positions": state.positions, "present": state.present, "states": states, "notes": notes}
             )
         part: dict[str, Any] = map_scenes(lambda *values: torch.stack(values, 1).cpu(), *frames)
-        record = record or map_scenes(lambda v: v.new_zeros(len(most), steps, *v.shape[2:]), part)
-        at = torch.from_numpy(live)[:, None], torch.arange(first, first + len(frames))
-        map_scenes(lambda whole, values, at=at: whole.index_put_(at, values), record, part)
+        if stretch >= steps:
+            record = part
+        else:
+            record = record or map_scenes(lambda v: v.new_zeros(len(most), steps, *v.shape[2:]), part)
+            at = torch.from_numpy(live)[:, None], torch.arange(first, first + len(frames))
+            map_scenes(lambda whole, values, at=at: whole.index_put_(at, values), record, part)
         if simulator.rules:
             over = part["states"][1].ending.numpy() != IN_PLAY
             played[live] = np.minimum(played[live], np.where(over.any(1), first + 1 + over.argmax(1), steps))
@@ -183,7 +186,7 @@ def _play(
             )
     assert record is not None
     after_end = torch.from_numpy(np.arange(steps) >= played[:, None])
-    record["present"][after_end] = False
+    record["present"] &= ~after_end[..., None]
     for values in (record["notes"] or {}).values():
         values[after_end] = torch.nan
     return record, played

@@ -177,9 +177,17 @@ class Simulator:
             for driver, memory, own, noise in decided
         )
         recent = with_step(state.recent, before, now)
-        after = replace(
-            state, positions=now.positions, present=present, recent=recent, t=t, row=row, memories=memories
+        fixed = (
+            state.keys,
+            state.drivers,
+            state.choosers,
+            state.goals,
+            script,
+            state.ball,
+            state.game,
+            state.tags,
         )
+        after = SimState(now.positions, present, recent, t, row, memories, *fixed)
         if self.referee and course and reached is not None:
             return self.referee.judge(Move(self.sport, self.hz, state, after), course, reached)
         if self._reader and state.ball is not None:

@@ -94,8 +94,9 @@ def recent_steps(clip: Clip) -> Tensor:
 
 def with_step(recent: Tensor, before: Frame, now: Frame) -> Tensor:
     """`SimState.recent` one frame on."""
-    moved = (now.positions - before.positions) * (now.present & before.present).unsqueeze(-1)
-    return torch.cat([moved.unsqueeze(2), recent.narrow(2, 0, RECENT_STEPS - 1)], 2)
+    recent = recent.roll(2)  # the flattened values move along by one (x, y), which is quicker than `cat`
+    recent[:, :, 0] = (now.positions - before.positions) * (now.present & before.present).unsqueeze(-1)
+    return recent
 
 
 def of_agent(values: Tensor, agent: Tensor) -> Tensor:

@@ -95,5 +95,5 @@ class SportsVecEnv(VecEnv):
         columns = {name: v.repeat(self._agents)[envs].tolist() for name, v in self.batch.labels().items()}
         columns |= {name: term.flatten().tolist() for name, term in terms.items()}
         if not self.batch.steered:
-            columns["expert_action"] = self.actions_from(self.batch.expert_actions)[envs]
-        return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+            columns["expert_action"] = list(self.actions_from(self.batch.expert_actions)[envs])
+        return [dict(zip(columns, values, strict=False)) for values in zip(*columns.values(), strict=True)]

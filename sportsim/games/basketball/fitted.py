@@ -36,9 +36,10 @@ def read_fitted(file: Path) -> FittedRules:
 
 def logistic(weights: Weights, features: dict[str, Tensor]) -> Tensor:
     """With no features it is a scalar, which goes with tensors on any device."""
-    return torch.sigmoid(
-        sum((weights[name] * value for name, value in features.items()), torch.tensor(weights["bias"]))
-    )
+    log_odds = torch.tensor(weights["bias"])
+    for name, values in features.items():
+        log_odds = log_odds.add(values, alpha=weights[name])
+    return log_odds.sigmoid()
 
 
 SHIPPED = read_fitted(Path(__file__).with_suffix(".toml"))

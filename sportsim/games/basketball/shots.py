@@ -7,39 +7,39 @@ from sportsim.games.basketball.fitted import SHIPPED, FittedRules, logistic
 from sportsim.sports import BASKETBALL
 
 _ARC, _CORNER, _CORNER_DEPTH = 23.75, 22.0, 14.0
-_WIDE_OPEN = 8.0
+_WIDE_OPEN, _LANE = 8.0, 8.0
 _TOUCH = (0.8, 6.0)  # seconds. Anything quicker is a tip, which the game does not have.
 TYPICAL_TOUCH = 2.0
 
 
 def shot_features(distance: Tensor, defender: Tensor, touch: Tensor) -> dict[str, Tensor]:
     """What the log-odds of scoring are linear in. Room matters most near the rim, and so does a quick shot."""
-    room, near = defender.clamp(max=_WIDE_OPEN) / 4, torch.exp(-(distance / 6).square())
-    held = torch.log1p(touch.clamp(*_TOUCH))
+    room, near = defender.clamp(max=_WIDE_OPEN), torch.exp(distance.square() / -36)
+    held, in_the_lane = torch.log1p(touch.clamp(*_TOUCH)), distance.clamp(max=_LANE)
     return {
-        "distance": distance / 10,
-        "past_the_lane": distance.clamp(max=8) / 10,
-        "past_the_arc": (distance - 25).clamp(min=0) / 10,
+        "distance": distance,
+        "distance_in_the_lane": in_the_lane,
+        "distance_past_the_arc": (distance - 25).relu(),
         "room": room,
         "room_near_the_rim": room * near,
-        "open_at_the_rim": (room - 0.75).clamp(min=0) * (1 - distance / 8).clamp(min=0),
-        "smothered_outside": (1 - room).clamp(min=0) * (distance / 24).clamp(max=1),
+        "open_at_the_rim": (room - 3).relu() * (_LANE - in_the_lane),
+        "smothered_outside": (4 - room).relu() * distance.clamp(max=24),
         "touch": held,
         "touch_near_the_rim": held * near,
     }
 
 
 def and_one_features(distance: Tensor) -> dict[str, Tensor]:
-    return {"distance": distance / 10, "past_the_lane": distance.clamp(max=8) / 10}
+    return {"distance": distance, "distance_in_the_lane": distance.clamp(max=_LANE)}
 
 
 def hoop_distance(place: Tensor) -> Tensor:
     return torch.hypot(place[..., 0] - BASKETBALL.target[0], place[..., 1] - BASKETBALL.target[1])
 
 
-def is_three(place: Tensor) -> Tensor:
+def is_three(place: Tensor, distance: Tensor) -> Tensor:
     across = (place[..., 1] - BASKETBALL.target[1]).abs()
-    return torch.where(place[..., 0] < _CORNER_DEPTH, across > _CORNER, hoop_distance(place) > _ARC)
+    return torch.where(place[..., 0] < _CORNER_DEPTH, across > _CORNER, distance > _ARC)
 
 
 def chance_of_scoring(
@@ -53,7 +53,8 @@ def expected_points(
     place: Tensor, defender: Tensor, touch: Tensor | None = None, fitted: FittedRules = SHIPPED
 ) -> Tensor:
     """(...) for shots from (..., 2) places, with the free throws of shooting fouls."""
-    distance, three = hoop_distance(place), is_three(place)
+    distance = hoop_distance(place)
+    three = is_three(place, distance)
     made, worth = chance_of_scoring(distance, defender, touch, fitted), 2.0 + three
     and_ones = made * logistic(fitted.and_one, and_one_features(distance))
     # Logs leave out a miss that was fouled, so these come on top of each logged shot.

@@ -51,4 +51,4 @@ def _rounded(value: Any) -> Any:
         return {name: _rounded(item) for name, item in value.items()}
     if isinstance(value, tuple):
         return [_rounded(item) for item in value]
-    return round(float(value), 4) if isinstance(value, float) else value
+    return round(float(value), 5) if isinstance(value, float) else value

@@ -37,7 +37,7 @@ def test_the_shipped_numbers_are_the_fit_to_the_training_games(data, games):
     torch.testing.assert_close(
         *({k: v for k, v in msgspec.to_builtins(f).items() if k != "format"} for f in (fitted, SHIPPED)),
         rtol=0.02,
-        atol=0.02,
+        atol=0.002,
     )
 
 
@@ -57,7 +57,8 @@ def test_shots_go_in_as_often_as_in_the_log(data):
 def test_the_line_is_where_the_shot_chart_has_it(data):
     file = data / "shots" / "shot-chart-2015-16.csv.gz"
     chart = logs.read_columns(file, logs.read_file(file), "LOC_X LOC_Y", "SHOT_TYPE")
-    three = shots.is_three(torch.tensor(np.stack([chart["LOC_Y"], chart["LOC_X"] + 25], -1))).numpy()
+    places = torch.tensor(np.stack([chart["LOC_Y"], chart["LOC_X"] + 25], -1))
+    three = shots.is_three(places, shots.hoop_distance(places)).numpy()
     assert np.mean(three == (chart["SHOT_TYPE"] == "3PT Field Goal")) > 0.995
 
 
