@@ -19,7 +19,7 @@ _SPOTS = [(30, 25), (24, 8), (24, 42), (4, 2), (4, 48)]  # just beyond the arc
 _WALL = [(9, 25), (8, 22), (8, 28), (5.5, 21), (5.5, 29)]
 
 
-class Script(Policy):
+class ScriptedPolicy(Policy):
     """Players run to the places that `places` gives. By default they stand, and the holder keeps the ball."""
 
     sport, hz, makes_choices, sees_noise = BASKETBALL, BASKETBALL.hz, True, False
@@ -49,12 +49,12 @@ class Script(Policy):
         return torch.full_like(holder, KEEP)
 
 
-class ShootAtOnce(Script):
+class ShootAtOnce(ScriptedPolicy):
     def choice(self, state: State, holder: Tensor) -> Tensor:
         return torch.full_like(holder, SHOOT)
 
 
-class DriveToTheRim(Script):
+class DriveToTheRim(ScriptedPolicy):
     """The first holder runs at the hoop, and shoots on arriving."""
 
     runner = "first"
@@ -87,7 +87,7 @@ class CampAtTheRim(CutToTheRim):
         return torch.where(state["seconds"] > 4, super().choice(state, holder), KEEP)
 
 
-class FixedSpots(Script):
+class FixedSpots(ScriptedPolicy):
     """Everyone stands beyond the arc. The ball goes to the best shot, which is taken if it is a good one."""
 
     def places(self, state: State) -> Tensor:
@@ -107,21 +107,21 @@ class PassBackAndForth(FixedSpots):
         return torch.where(own > 1.1, SHOOT, torch.where(holder == 1, 2, 1))
 
 
-class SwarmTheBall(Script):
+class SwarmTheBall(ScriptedPolicy):
     drives = ("defense",)
 
     def places(self, state: State) -> Tensor:
         return state["positions"][:, :1].expand_as(state["positions"])
 
 
-class WallOffTheRim(Script):
+class WallOffTheRim(ScriptedPolicy):
     drives = ("defense",)
 
     def places(self, state: State) -> Tensor:
         return _constant(state, [(0, 0), *_WALL, *_WALL]).expand_as(state["positions"])
 
 
-SCRIPTS: dict[str, type[Script]] = {
+SCRIPTS: dict[str, type[ScriptedPolicy]] = {
     "Shoot at once": ShootAtOnce,
     "Drive to the rim": DriveToTheRim,
     "Run to the rim for a pass": CutToTheRim,
