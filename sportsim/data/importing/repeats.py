@@ -58,7 +58,7 @@ class StoredMoments:
             )  # counted from the stored play's start
             inside = (frames > -0.5) & (frames < self._durations[stored] * play.hz + 0.5)
             # Plays that share a moment and then part, as a simulated play and its real start do, are not copies.
-            if len(offsets) >= max(2, inside.sum() / play.hz / _SECONDS_A_MATCH):
+            if len(offsets) >= inside.sum() / play.hz / _SECONDS_A_MATCH:
                 masks[number] |= inside
         return masks
 
