@@ -150,7 +150,7 @@ def finetune(
         raise SportsimError(f"{start.name} is a fixed rule; start from a trained policy, such as playmaker")
     if chosen.rules:
         raise SportsimError(
-            "no zoo policy makes a holder's choices; train on this scenario with sportsim.sb3_env"
+            "finetune steers moves and not ball choices; train on this scenario with sportsim.sb3_env"
         )
     if replays is None and chosen.replays is None:
         raise SportsimError(
