@@ -19,6 +19,9 @@ class FittedRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     pass_speed: float  # feet per second
     free_throw: float  # the share that are made
     fouled_misses: tuple[float, float]  # for twos and threes, fouls on a miss for each foul on a made shot
+    bonus: float = (
+        0.0  # of plays with no turnover, the share that end in two free throws for a foul away from a shot
+    )
     made: Weights  # the chance that a shot goes in
     and_one: Weights  # the chance that a made shot was also fouled
     turnovers: dict[str, Weights]  # the chance of each kind at one step

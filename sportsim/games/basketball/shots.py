@@ -52,11 +52,13 @@ def chance_of_scoring(
 def expected_points(
     place: Tensor, defender: Tensor, touch: Tensor | None = None, fitted: FittedRules = SHIPPED
 ) -> Tensor:
-    """(...) for shots from (..., 2) places, with the free throws of shooting fouls."""
+    """(...) for shots from (..., 2) places, free throws included."""
     distance = hoop_distance(place)
     three = is_three(place, distance)
     made, worth = chance_of_scoring(distance, defender, touch, fitted), 2.0 + three
     and_ones = made * logistic(fitted.and_one, and_one_features(distance))
     # Logs leave out a miss that was fouled, so these come on top of each logged shot.
     fouled = and_ones * torch.where(three, fitted.fouled_misses[1], fitted.fouled_misses[0])
-    return (made * worth + (and_ones + fouled * worth) * fitted.free_throw) / (1 + fouled)
+    shot = (made * worth + (and_ones + fouled * worth) * fitted.free_throw) / (1 + fouled)
+    # The game has no other fouls, so their free throws are shared among the possessions that reach a shot.
+    return shot * (1 - fitted.bonus) + fitted.bonus * 2 * fitted.free_throw

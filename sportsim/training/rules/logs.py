@@ -81,10 +81,20 @@ def read_events(path: Path) -> Columns:
     }
 
 
+def bonus_share(events: Columns) -> float:
+    """Of the plays with no turnover, the share that end in free throws for a foul that was not on a shot."""
+    moments = moment(events["game"], events["period"], events["clock"])
+    others = _trips(events) & ~np.isin(moments, moments[events["shooting_foul"]])
+    return others.sum() / (np.isin(events["kind"], [MADE, MISSED]) | _trips(events)).sum()
+
+
+def _trips(events: Columns) -> np.ndarray:
+    return (events["kind"] == FREE_THROW) & np.isin(events["action"], [FIRST_OF[2], FIRST_OF[3]])
+
+
 def league_rates(events: Columns) -> dict[str, float]:
     """The points of a play, and how often each kind of turnover ends one. A shot or a trip to the line ends it too."""
-    trips = (events["kind"] == FREE_THROW) & np.isin(events["action"], [FIRST_OF[2], FIRST_OF[3]])
-    plays = np.isin(events["kind"], [MADE, MISSED, TURNOVER]).sum() + trips.sum()
+    plays = np.isin(events["kind"], [MADE, MISSED, TURNOVER]).sum() + _trips(events).sum()
     kinds, counts = np.unique(events["turnover"][events["kind"] == TURNOVER], return_counts=True)
     return {"points": events["points"].sum() / plays, **dict(zip(kinds, counts / plays, strict=True))}
 

@@ -10,7 +10,15 @@ from sportsim.data.replays import Replays
 from sportsim.data.splits import canonical_id
 from sportsim.errors import SportsimError
 from sportsim.games.basketball.fitted import FittedRules
-from sportsim.training.rules.logs import FREE_THROW, Columns, in_split, league_rates, read_events, rows_where
+from sportsim.training.rules.logs import (
+    FREE_THROW,
+    Columns,
+    bonus_share,
+    in_split,
+    league_rates,
+    read_events,
+    rows_where,
+)
 from sportsim.training.rules.shots import fit_fouls, fit_made
 from sportsim.training.rules.turnovers import fit_turnovers
 
@@ -24,6 +32,7 @@ def fit_rules(replays: Replays, play_by_play: Path, shot_log: Path, shot_chart: 
         pass_speed=0,
         free_throw=events["points"][events["kind"] == FREE_THROW].mean(),
         fouled_misses=fouled_misses,
+        bonus=bonus_share(events),
         made=fit_made(shot_log),
         and_one=and_one,
         turnovers={},

@@ -89,11 +89,16 @@ def test_expert_actions_play_out_the_real_possessions(data, held_out):
         if near := [s for s in near if 0 <= at - s.clock <= 6.5]:
             same.append(max(near, key=lambda s: s.clock).player == play.player_ids[shooter[scene]])
     really_shot = np.repeat((real.ball.shooter[:, 0, 10:] > 0).any(-1), SAMPLES)
+    seen = real.ball.shooter[:, 0, 10:]
+    first = np.repeat(seen[np.arange(len(seen)), (seen > 0).argmax(-1)], SAMPLES)
+    same_as_seen = (shooter == first)[really_shot & (shooter > 0)].mean()
     ended, moved = lost | (shooter > 0), torch.cat(moved)
     print(
         f"\n{len(real)} possessions, of which {really_shot.mean():.1%} really end in a shot that can be seen"
     )
-    print(f"The logged shooter: {np.mean(same):.1%}. Points a shot: {points[shooter > 0].mean():.3f}")
+    print(
+        f"The shooter seen in the tracking: {same_as_seen:.1%}. The logged one: {np.mean(same):.1%}. Points a shot: {points[shooter > 0].mean():.3f}"
+    )
     print(
         f"Points: {points[really_shot].mean():.3f} in those, {points[ended].mean():.3f} in all that the rules end"
     )
@@ -103,7 +108,7 @@ def test_expert_actions_play_out_the_real_possessions(data, held_out):
     print(
         f"Limits and contact move players by {moved.mean():.3f} ft, and {(moved > 1).float().mean():.2%} over 1 ft"
     )
-    assert np.mean(same) > 0.9
+    assert same_as_seen > 0.9 and np.mean(same) > 0.9
     assert abs(points[really_shot].mean() - 0.93) < 0.07
     assert abs(lost[really_shot].mean() - 0.135) < 0.03 and abs(lost.mean() - 0.135) < 0.03
     assert moved.mean() < 0.1

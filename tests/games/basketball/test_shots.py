@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from sportsim.games.basketball import shots
 from sportsim.games.basketball.fitted import SHIPPED
 
-NO_FOULS = replace(SHIPPED, and_one=SHIPPED.and_one | {"bias": -50.0})
+NO_FOULS = replace(SHIPPED, bonus=0.0, and_one=SHIPPED.and_one | {"bias": -50.0})
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,10 @@ def test_fouls_add_their_free_throws():
     """Of 100 logged twos, 50 go in and 5 of those are fouled. Another 20 are fouled and miss."""
     flat = {"made": dict.fromkeys(SHIPPED.made, 0.0), "and_one": dict.fromkeys(SHIPPED.and_one, 0.0)}
     flat["and_one"]["bias"] = torch.tensor(0.1).logit().item()
-    fitted = replace(SHIPPED, **flat, free_throw=0.75, fouled_misses=(4.0, 1.0))
+    fitted = replace(SHIPPED, **flat, bonus=0.0, free_throw=0.75, fouled_misses=(4.0, 1.0))
     worth = shots.expected_points(torch.tensor([10.0, 25]), torch.tensor(3.0), fitted=fitted)
     assert worth == pytest.approx((50 * 2 + 5 * 0.75 + 20 * 2 * 0.75) / 120)
+    with_bonus = shots.expected_points(
+        torch.tensor([10.0, 25]), torch.tensor(3.0), fitted=replace(fitted, bonus=0.1)
+    )
+    assert with_bonus == pytest.approx(0.9 * worth.item() + 0.1 * 1.5)
