@@ -3,29 +3,24 @@
 import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from sportsim.environments.controls import Controls
 from sportsim.environments.draws import EpisodeDraws
 from sportsim.environments.pool import EpisodePool
+from sportsim.environments.pure import PureEnv
 from sportsim.environments.scenario import Scenario
 from sportsim.errors import SportsimError
-from sportsim.games.rewards import Term, weighted_terms
+from sportsim.games.rewards import Term
 from sportsim.sim.ball import BallState
 from sportsim.sim.compiling import Compiled, packed
-from sportsim.sim.moves import Move
-from sportsim.sim.observations import GameObserver, Observer
 from sportsim.sim.policy import Policy
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.state import IN_PLAY, SHOT, GameState, SimState, map_scenes, where_scenes
-from sportsim.sim.steering import Steering, steer_size
+from sportsim.sim.state import IN_PLAY, GameState, SimState, map_scenes
 
-type View = tuple[SimState, Tensor, Tensor]  # a state, with its observations and expert actions
 _POOL_DEPTH = 4  # episodes that are ready for each scene, when the device restarts them
 _WORK_TO_COMPILE = 50_000  # in steps of one scene with no policy: about as long as compiling takes
 
@@ -49,11 +44,11 @@ class Snapshot(NamedTuple):
     game: GameState | None
 
 
-class BatchedEnv:
-    """With `steered`, that policy drives the controlled agents, and the actions steer it.
+class BatchedEnv(PureEnv):
+    """A `PureEnv` with its state, its pool of episodes, and the count of each scene's steps.
 
-    With `joint`, several controlled agents share one observation of the whole scene. `on_device` asks for a
-    pool that is deep enough for `step_on_device`, which only rules need.
+    `on_device` asks for a pool that is deep enough for `step_on_device`, which only rules need. `chooser` is the
+    ball's driver under rules, on which an `Actor` may fall back. The other `options` are those of `PureEnv`.
 
     Compiled steps round differently. So unless `compile` decides, they start a fixed amount of work after the
     last seed was given, and one seed still repeats everything.
@@ -69,51 +64,30 @@ class BatchedEnv:
         draws: EpisodeDraws,
         rewards: Mapping[str | Term, float],
         count: int = 1,
-        joint: bool = False,
+        *,
         on_device: bool = False,
         compile: bool | None = None,
-        judge: Policy | None = None,
-        steered: Policy | None = None,
         chooser: Policy | None = None,
+        **options: Any,
     ) -> None:
         if not isinstance(count, int | np.integer) or count < 1:
             raise SportsimError(f"num_envs must be a whole number from 1 up, not {count!r}")
-        self.name, self.simulator, self.starts, self.count = (
-            scenario.name,
-            simulator,
-            draws.starts,
-            int(count),
-        )
-        self.sport, self.max_cycles, self.rewards = simulator.sport, scenario.max_cycles, dict(rewards)
-        self.draws, self.controlled, device = draws, draws.controlled, simulator.device
+        super().__init__(simulator, draws.controlled, rewards, grid=scenario.actions == "grid", **options)
+        self.name, self.max_cycles, self.count = scenario.name, scenario.max_cycles, int(count)
+        self.draws, self.starts, self.chooser = draws, draws.starts, chooser
         self.restarts_on_device = on_device and bool(simulator.rules)
-        self.joint = joint and len(self.controlled) > 1
-        self.controls = Controls(simulator, self.controlled, scenario.actions == "grid")
-        self._observer = Observer(self.sport, simulator.hz, self.controlled).to(device)
-        self._game_observer = simulator.rules and GameObserver(
-            self.sport, simulator.rules.clock, self.controlled, device
-        )
-        self.observation_size, self.state_size = self._observer.size, self._observer.state_size
-        if self._game_observer:
-            self.observation_size += self._game_observer.size
-            self.state_size += self._game_observer.state_size
-        policies = simulator.driver_map.policies
-        self.steered = steered and simulator.drivers[policies.index(steered)].policy
-        self.action_size = steer_size(steered) if steered else self.controls.size
-        self.chooser = chooser  # the ball's driver under rules, on which an `Actor` may fall back
-        self._judge = policies.index(judge) if judge else None
         self._pool = EpisodePool(simulator, draws, self.count, _POOL_DEPTH if self.restarts_on_device else 1)
         self.steps_taken, self.restarts = np.zeros(self.count, np.int64), np.zeros(self.count, np.int64)
         self.history: deque[Snapshot] = deque()  # a scene's episode is in its last `steps_taken` entries
         self._state: SimState | None = None
         self._episodes: np.ndarray | None = None
 
-        work = 10 * (1 + count / 100) if policies else 1  # with no policy, only overhead is saved
+        work = 10 * (1 + count / 100) if simulator.drivers else 1  # with no policy, only overhead is saved
         self._patience = {None: _WORK_TO_COMPILE // work, True: 0, False: math.inf}[compile]
         self._steps_since_seed = self._steps_in_stock = 0
         self._synced = True
         pure: list[Callable] = [self.advance, self.renew, self.advance_or_renew]
-        self._compiled = {function.__name__: Compiled(function, device) for function in pure}
+        self._compiled = {function.__name__: Compiled(function, simulator.device) for function in pure}
         # Inference mode is quicker, but a user's reward function may want to keep tensors.
         self._inference = all(isinstance(term, str) for term in rewards)
 
@@ -165,7 +139,7 @@ class BatchedEnv:
         """Give the (N,) wanted scenes their next episodes."""
         slots = self._pool.take(wanted, chosen)
         if wanted.all():
-            view = self._view(map_scenes(lambda values: values.index_select(0, slots), self._pool.prepared))
+            view = self.view(map_scenes(lambda values: values.index_select(0, slots), self._pool.prepared))
         else:
             renew = self._compiled["renew"] if self._steps_since_seed > self._patience else self.renew
             view = renew(self.state, self._pool.prepared, slots, torch.from_numpy(wanted).to(slots.device))
@@ -235,61 +209,3 @@ class BatchedEnv:
         self._state, self._steps_since_seed = state, self._steps_since_seed + 1
         self.history.append(Snapshot(actions, state.positions, state.present, state.ball, state.game))
         return results
-
-    def advance(self, state: SimState, actions: Tensor) -> tuple[View, Tensor, dict[str, Tensor]]:
-        """The step itself, as a pure function: the next view, the rewards and their terms."""
-        after, rewards, terms = self._stepped(state, actions)
-        return self._view(after), rewards, terms
-
-    def advance_or_renew(
-        self, state: SimState, actions: Tensor, prepared: SimState
-    ) -> tuple[View, Tensor, dict[str, Tensor], Tensor, Tensor]:
-        """`advance`, with scenes that have ended restarted instead. It also gives `terminated` and `truncated`."""
-        ended = torch.logical_or(*_endings(state))
-        after, rewards, terms = self._stepped(state, actions)
-        view, going = self.renew(after, prepared, state.tags["next_slot"], ended), ~ended[:, None]
-        return view, rewards * going, {name: term * going for name, term in terms.items()}, *_endings(view[0])
-
-    def _stepped(self, state: SimState, actions: Tensor) -> tuple[SimState, Tensor, dict[str, Tensor]]:
-        simulator, controls = self.simulator, self.controls
-        if self.steered:
-            agents = controls.spread(torch.ones_like(actions[:1, :, :1], dtype=torch.bool))[0]
-            after = simulator.step(state, steering=Steering(self.steered, agents, controls.spread(actions)))
-        else:
-            after = simulator.step(state, controls.read(actions, state))
-        judge = None if self._judge is None else (simulator.drivers[self._judge], state.memories[self._judge])
-        parts = weighted_terms(Move(self.sport, simulator.hz, state, after, judge), self.rewards)
-        terms = {f"reward_{name}": controls.pick(part) for name, part in parts.items()}
-        rewards = reduce(torch.add, terms.values()) if terms else controls.pick(after.positions[..., 0]) * 0
-        if after.game is not None:
-            ending = after.game.ending[:, None].expand_as(rewards)
-            terms |= {"shot": ending == SHOT, "turnover": ending > SHOT}
-        return after, rewards, terms
-
-    def renew(self, state: SimState, prepared: SimState, slots: Tensor, wanted: Tensor) -> View:
-        """The restart itself, as a pure function: the (N,) wanted scenes are taken from their prepared slots."""
-        fresh = map_scenes(lambda values: values.index_select(0, slots), prepared)
-        return self._view(where_scenes(wanted, fresh, state))
-
-    def whole_scene(self, state: SimState) -> Tensor:
-        """(N, state_size) an observation that is centred on nobody."""
-        seen = self._observer.state(state.positions, state.present, state.recent)
-        return torch.cat([seen, self._game_observer.state(state)], -1) if self._game_observer else seen
-
-    def _view(self, state: SimState) -> View:
-        experts = self.controls.write(self.simulator.expert_action(state), state)
-        if self.joint:
-            return state, self.whole_scene(state), experts
-        seen = self._observer.forward(state.positions, state.present, state.recent)
-        return (
-            state,
-            torch.cat([seen, self._game_observer(state)], -1) if self._game_observer else seen,
-            experts,
-        )
-
-
-def _endings(state: SimState) -> tuple[Tensor, Tensor]:
-    """(N,) which scenes have terminated, and which are truncated."""
-    assert state.game is not None
-    terminated = state.game.ending != IN_PLAY
-    return terminated, (state.t >= state.tags["steps"]) & ~terminated

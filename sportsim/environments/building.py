@@ -97,8 +97,9 @@ def build_batch(
     starts = Starts(replays, sport.hz, chosen.burn_in)
     draws = EpisodeDraws(starts, _in_split(replays, split), controlled, role, openings=bool(rules))
     chooser = ball if isinstance(ball := matchup.get("ball_0"), Policy) else spare
+    options: dict[str, Any] = {"joint": joint, "judge": judge, "steered": steered, "chooser": chooser}
     return BatchedEnv(
-        chosen, simulator, draws, rewards, num_envs, joint, on_device, compile, judge, steered, chooser
+        chosen, simulator, draws, rewards, num_envs, on_device=on_device, compile=compile, **options
     )
 
 

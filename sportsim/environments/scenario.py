@@ -33,7 +33,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         rewards: The weight of each reward term.
         judge: The policy behind the `likelihood` reward.
         actions: "velocity" or "grid".
-        rules: The name of rules that move the ball and keep score.
+        rules: The name of rules that move the ball and keep score, or a file of them.
         contact: Whether players are kept from running through each other. By default the rules decide.
     """
 
@@ -81,6 +81,7 @@ def load_scenario(source: str | Path | Scenario) -> Scenario:
         scenario,
         name=scenario.name or file.stem,
         replays=scenario.replays and replays(scenario.replays),
+        rules=str(file.parent / rules) if (rules := scenario.rules) and rules.endswith(".toml") else rules,
         judge=scenario.judge and policy(scenario.judge),
         drivers={name: policy(driver) for name, driver in scenario.drivers.items()},
     )

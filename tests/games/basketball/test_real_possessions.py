@@ -96,9 +96,8 @@ def test_expert_actions_play_out_the_real_possessions(data, held_out):
     print(
         f"\n{len(real)} possessions, of which {really_shot.mean():.1%} really end in a shot that can be seen"
     )
-    print(
-        f"The shooter seen in the tracking: {same_as_seen:.1%}. The logged one: {np.mean(same):.1%}. Points a shot: {points[shooter > 0].mean():.3f}"
-    )
+    print(f"The shooter seen in the tracking: {same_as_seen:.1%}. The logged one: {np.mean(same):.1%}")
+    print(f"Points a shot: {points[shooter > 0].mean():.3f}")
     print(
         f"Points: {points[really_shot].mean():.3f} in those, {points[ended].mean():.3f} in all that the rules end"
     )

@@ -3,12 +3,14 @@
 import copy
 
 import gymnasium
+import msgspec
 import numpy as np
 import pytest
 import torch
 
 import sportsim
 from sportsim import Replays, SportsimError
+from sportsim.games.basketball.fitted import SHIPPED
 
 SCENARIO, ID = "basketball-possession", "sportsim/BasketballPossession-v0"
 BOTH = ["offense", "defense"]
@@ -245,3 +247,12 @@ def test_with_tensors_the_device_restarts_scenes_by_itself_to_the_same_result(sc
             torch.testing.assert_close(other, torch.from_numpy(one), atol=1e-3, rtol=0)
         ended += expected[2].sum()
     assert ended > 30
+
+
+def test_rules_can_come_from_a_file_beside_a_scenario(drawn, tmp_path):
+    slow = msgspec.structs.replace(SHIPPED, pass_speed=14.0)
+    (tmp_path / "slow.toml").write_bytes(msgspec.toml.encode(slow))
+    (tmp_path / "game.toml").write_text('controlled = "offense"\nrules = "slow.toml"\nrewards.points = 1')
+    env = sportsim.parallel_env(tmp_path / "game.toml", replays=drawn)
+    played(env, experts)
+    assert rows(env.events)[1][:2] == (21, "catch")  # after 18 ft, at 2.24 ft a step
