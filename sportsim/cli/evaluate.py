@@ -9,14 +9,17 @@ import typer
 from sportsim._util.processes import leads
 from sportsim.cli.shared import (
     Device,
+    DriverOption,
     Json,
     Overwrite,
-    ReplaysOption,
+    RulesOption,
     Seed,
+    parse_drivers,
     print_json,
     print_table,
     progress_bar,
 )
+from sportsim.errors import SportsimError
 
 if TYPE_CHECKING:
     from sportsim.evaluation.results import Evaluation
@@ -25,13 +28,33 @@ _MOST_DIFFERENCES = 10  # rows printed; the files have them all
 
 
 def evaluate(
-    policies: Annotated[list[str], typer.Argument(help="Zoo names, baselines or policy folders.")],
-    replays: ReplaysOption,
+    policies: Annotated[
+        list[str] | None, typer.Argument(help="Zoo names, baselines or policy folders. Each gets a row.")
+    ] = None,
+    replays: Annotated[
+        str | None,
+        typer.Option(
+            help="A store, a set from `fetch`, demo-basketball or demo-soccer. A scenario has a default."
+        ),
+    ] = None,
     protocol: Annotated[
         list[str] | None,
         typer.Option(
-            help="yeh, zheng, socialvae or realism; repeat it for several. Default: yeh; with --out, all that apply."
+            help="yeh, zheng, socialvae, realism or possession; repeat it for several. "
+            "Default: yeh; with --out, all that apply."
         ),
+    ] = None,
+    driver: DriverOption = None,
+    scenario: Annotated[
+        str | None, typer.Option(help="A scenario's name or file: score each policy by its return there.")
+    ] = None,
+    rules: RulesOption = None,
+    no_rules: Annotated[
+        bool,
+        typer.Option("--no-rules", help="Play possessions without rules, and read shots from positions."),
+    ] = False,
+    samples: Annotated[
+        int | None, typer.Option(min=1, help="possession and --scenario: tries at each play. Default: 4.")
     ] = None,
     split: Annotated[
         str | None, typer.Option(help="train, validation, test or all. Default: unseen test plays.")
@@ -55,16 +78,28 @@ def evaluate(
     from sportsim.evaluation import run
     from sportsim.evaluation.report import write as report
 
+    drivers = parse_drivers(driver)
+    if not (policies or drivers):
+        raise SportsimError("name a policy to score, or a matchup with --driver")
+    if policies and "all" in drivers:
+        raise SportsimError("a policy already drives all the agents that --driver does not name")
+    if rules and no_rules:
+        raise SportsimError("give --rules or --no-rules, not both")
+    if no_rules and not (protocol or scenario or out):
+        protocol = ["possession"]
     if out and leads():
         check_folder(out, overwrite, report.REPORT_FOLDER)
     with progress_bar() as show:
         evaluation = run.evaluate(
-            policies,
+            [{"all": policy, **drivers} for policy in policies or []] or [drivers],
             replays,
             protocol,
+            scenario=scenario,
+            rules=None if no_rules else rules or "auto",
             split=split,
             figures=out is not None,
             seed=seed,
+            samples=samples,
             max_windows=max_windows,
             oversample=oversample,
             device=device,

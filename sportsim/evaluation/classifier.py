@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 from sportsim.evaluation.metrics import length
 from sportsim.evaluation.statistics import frame_measures
 from sportsim.evaluation.tally import Estimate, resamples
+from sportsim.sim.padding import frames_played
 from sportsim.sports import Sport
 
 FEWEST_WINDOWS = 20  # of each kind, below which the score would be noise
@@ -18,6 +19,11 @@ _QUANTILES = [0.05, 0.5, 0.95]
 
 def window_features(positions: np.ndarray, sport: Sport, hz: float) -> np.ndarray:
     """(N, F) summaries of (N, T, K, 2) windows that do not depend on the order of the players."""
+    played = frames_played(positions)
+    if (played < positions.shape[1]).any():  # they end at different frames, so each is summarised alone
+        return np.vstack(
+            [window_features(one[None, :n], sport, hz) for one, n in zip(positions, played, strict=True)]
+        )
     measures = frame_measures(positions, sport, hz)
     jerk = length(np.diff(positions, 3, axis=1)) * hz**3
     travel = length(positions[:, -1:] - positions[:, :1])

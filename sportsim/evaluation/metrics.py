@@ -2,23 +2,32 @@
 
 Each function takes `samples` (W, S, T, K, 2) and `truth` (W, T, K, 2), both cut to the generated frames and
 the scored agents, and gives one value a window. An agent counts where `truth` is not NaN. A sample that is
-not finite there is infinitely wrong: it is never dropped.
+not finite there is infinitely wrong: it is never dropped. Only the padding that follows the end of a rollout
+with `steps=None` is skipped, so such a sample is scored over the frames that it shares with the truth.
 """
 
 import numpy as np
 
 from sportsim.errors import SportsimError
+from sportsim.sim.padding import frames_played, is_padding
 
 
-def distances(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """(W, S, T, K) how far off each sample is, NaN where the agent does not count."""
+def _checked(samples: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     samples, truth = np.asarray(samples), np.asarray(truth)
     if samples.ndim != 5 or samples.shape[-1] != 2 or truth.shape != samples.shape[:1] + samples.shape[2:]:
         raise SportsimError(
             f"samples must be (W, S, T, K, 2) and truth (W, T, K, 2), not {samples.shape} and {truth.shape}"
         )
+    return samples, truth
+
+
+def distances(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """(W, S, T, K) how far off each sample is, NaN where the agent does not count."""
+    samples, truth = _checked(samples, truth)
     distance = length(samples - truth[:, None])
-    return np.where(np.isnan(truth[:, None, ..., 0]), np.nan, np.where(np.isnan(distance), np.inf, distance))
+    if (lost := np.isnan(distance)).any():
+        distance[lost & ~is_padding(samples[..., 0])] = np.inf
+    return np.where(np.isnan(truth[:, None, ..., 0]), np.nan, distance)
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
@@ -37,23 +46,25 @@ def l2(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def average_l2(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    return l2(samples, truth).mean(1)
+    return mean(l2(samples, truth), 1)
 
 
 def best_l2(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The best sample is chosen for the whole scene."""
-    return l2(samples, truth).min(1)
+    return np.fmin.reduce(l2(samples, truth), 1)
 
 
 def best_max_l2(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Each agent's largest error, averaged over agents, in the sample where that is least."""
-    return mean(np.fmax.reduce(distances(samples, truth), 2), 2).min(1)
+    return np.fmin.reduce(mean(np.fmax.reduce(distances(samples, truth), 2), 2), 1)
 
 
 def miss_rate(samples: np.ndarray, truth: np.ndarray, threshold: float) -> np.ndarray:
     """The share of agent-frames more than `threshold` off, in the sample with the best L2."""
     distance = distances(samples, truth)
-    best = distance[np.arange(len(distance)), mean(distance, (2, 3)).argmin(1)]
+    best = distance[
+        np.arange(len(distance)), mean(distance, (2, 3)).argsort(1, stable=True)[:, 0]
+    ]  # NaN last
     return mean(np.where(np.isnan(best), np.nan, best > threshold), (1, 2))
 
 
@@ -73,12 +84,17 @@ def energy_score(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def best_ade(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """(W, K) each agent's mean error, in the sample that is best for that agent."""
-    return mean(distances(samples, truth), 2).min(1)
+    return np.fmin.reduce(mean(distances(samples, truth), 2), 1)
 
 
 def best_fde(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """(W, K) each agent's last error, in the sample that is best for that agent."""
-    return distances(samples[:, :, -1:], truth[:, -1:])[:, :, 0].min(1)
+    samples, truth = _checked(samples, truth)
+    last = np.minimum(frames_played(samples), frames_played(truth)[:, None]) - 1
+    window, sample = np.indices(last.shape).reshape(2, -1)
+    ends = samples[window, sample, last.ravel()], truth[window, last.ravel()]
+    errors = distances(ends[0][:, None, None], ends[1][:, None])
+    return np.fmin.reduce(errors.reshape(*last.shape, -1), 1)
 
 
 def non_finite(samples: np.ndarray, truth: np.ndarray) -> np.ndarray:

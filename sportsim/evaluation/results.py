@@ -122,6 +122,10 @@ class Evaluation:
     def tables(self) -> dict[str, ResultTable]:
         return {part.key: part for part in self.parts if isinstance(part, ResultTable)}
 
+    def add_notes(self, notes: Iterable[str]) -> None:
+        """Each is kept once."""
+        self.notes = list(dict.fromkeys([*self.notes, *notes]))
+
     def to_dict(self) -> dict[str, Any]:
         tables = {key: table.to_dict() for key, table in self.tables.items()}
         header = {"format": "sportsim-results", "version": 1}

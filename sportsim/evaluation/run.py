@@ -1,40 +1,60 @@
 """Running protocols on policies: what `sportsim evaluate` does."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
 import torch
 
-from sportsim._util.names import OURS
 from sportsim._util.processes import launched
 from sportsim._util.progress import Progress
 from sportsim.data.coverage import Coverage
 from sportsim.data.replays import Replays, load_replays
+from sportsim.environments.scenario import Scenario, load_scenario
 from sportsim.errors import SportsimError
+from sportsim.evaluation.entries import Entries, Entry, labelled
 from sportsim.evaluation.protocols import socialvae, yeh, zheng
 from sportsim.evaluation.protocols.evaluator import Evaluator, ProtocolConfig
-from sportsim.evaluation.protocols.held_out import choose_plays
+from sportsim.evaluation.protocols.held_out import choose_for_rows
+from sportsim.evaluation.protocols.matchups import Entrant, Matchup
 from sportsim.evaluation.results import Evaluation
+from sportsim.evaluation.scored_play import possession
+from sportsim.evaluation.scored_play.possession import PlayEvaluator
+from sportsim.evaluation.scored_play.run import add_possessions, add_returns
+from sportsim.games.references import usual_rules
+from sportsim.games.registry import get_rules
 from sportsim.models.families import build
 from sportsim.models.linear import LinearSettings
-from sportsim.models.loading import BASELINES, FIXED, PolicySource, label_of, load_policy, zoo_names
+from sportsim.models.loading import BASELINES, FIXED, load_policy, zoo_names
 from sportsim.sim.devices import accelerator_on, checked_device
 from sportsim.sim.policy import Policy
+from sportsim.sim.rules import Rules
 from sportsim.sports import Sport
 
-PROTOCOLS = {"yeh": yeh.CONFIG, "realism": yeh.CONFIG, "zheng": zheng.CONFIG, "socialvae": socialvae.CONFIG}
+# The protocols that score fixed windows. Those with one config share their rollouts.
+PAPER_PROTOCOLS = {
+    "yeh": yeh.CONFIG,
+    "realism": yeh.CONFIG,
+    "zheng": zheng.CONFIG,
+    "socialvae": socialvae.CONFIG,
+}
+PROTOCOLS = (*PAPER_PROTOCOLS, "possession")
+_MOST_SAMPLES = 1000
 
 
 def evaluate(
-    policies: PolicySource | Iterable[PolicySource] | Mapping[str, PolicySource],
-    replays: Replays | str | Path,
+    policies: Entries,
+    replays: Replays | str | Path | None = None,
     protocols: str | Sequence[str] | None = None,
     *,
+    scenario: str | Path | Scenario | None = None,
+    rules: Rules | str | None = "auto",
     split: str | None = None,
     figures: bool = False,
     baselines: bool = True,
     seed: int = 0,
+    samples: int | None = None,
     max_windows: int | None = None,
     oversample: int | None = None,
     device: str | torch.device = "auto",
@@ -43,114 +63,186 @@ def evaluate(
     """Score policies beside the baselines, on plays that they were not trained on.
 
     Args:
-        policies: One policy or several: zoo names, folders or `Policy` objects. A dict also names their rows.
-        replays: The plays, or their store's path or name.
-        protocols: Any of "yeh", "realism", "zheng" and "socialvae". The default is "yeh" or, with `figures`,
-            every one that suits the sport and the policies.
+        policies: One policy or several: zoo names, folders or `Policy` objects. A matchup, such as
+            `{"offense": "playmaker", "defense": "gvrnnt-full"}`, goes wherever a policy does. A dict whose keys are
+            not all agents and groups names its rows.
+        replays: The plays, or their store's path or name. Only with a `scenario` may it be left out, to use its own.
+        protocols: Any of "yeh", "realism", "zheng", "socialvae" and "possession". The default is none with a
+            `scenario`, "possession" with `rules`, and otherwise "yeh" or, with `figures`, every one that suits the
+            sport and the policies.
+        scenario: A scenario, its name or its file. Each policy is scored by its return as the controlled agents.
+        rules: For "possession" and a scenario: rules, their name or file, or None to play without. "auto" is the
+            scenario's, or the sport's. The other protocols never use rules.
         split: Scores "train", "validation", "test" or "all" whole, and marks the policies that saw those plays.
             The default is the test split, less any play that a policy was trained on.
         figures: Adds the rest of the papers' experiments, with pictures and videos, for `write_report`.
-        baselines: Whether "velocity", "still" and "linear" get rows too.
+        baselines: Whether "velocity", "still" and "linear" get rows too, where they make sense.
         seed: The seed of the samples.
-        max_windows: Scores only this many windows, evenly spaced.
+        samples: For "possession" and a scenario, the possessions or episodes for each play. The default is 4.
+        max_windows: Scores only this many windows or openings, evenly spaced, or this many episodes.
         oversample: For "socialvae", draws this many samples and clusters them to 20 forecasts.
         device: A torch device. "auto" is CUDA where there is one.
         progress: Called with a task's name, how many windows are done, and how many there are.
     """
-    for name, value, least in (
-        ("seed", seed, 0),
-        ("max_windows", max_windows, 1),
-        ("oversample", oversample, 1),
-    ):
+    _check_counts(seed, samples, max_windows, oversample)
+    task = None if scenario is None else load_scenario(scenario)
+    if task:
+        plays = task.plays(replays)
+    elif replays is None:
+        raise SportsimError("name the plays to score with --replays")
+    else:
+        plays = load_replays(replays)
+    sport, device = plays.sport, accelerator_on(device).device if launched() else checked_device(device)
+    entries = {
+        label: entry
+        if isinstance(entry, Mapping) or entry in BASELINES
+        else load_policy(entry, sport=sport.name)
+        for label, entry in labelled(policies, sport).items()
+    }
+    asked = [protocols] if isinstance(protocols, str) else list(protocols or [])
+    if not (asked or task) and rules not in ("auto", None):
+        asked = ["possession"]
+    game = (None if rules == "auto" else get_rules(rules, sport.name)) or usual_rules(sport)
+    wanted = asked or ([] if task else _default_protocols(entries, sport, figures))
+    _check_protocols(wanted, sport, game)
+    if not (task or "possession" in wanted) and (samples or rules not in ("auto", None)):
+        raise SportsimError("`rules` and `samples` are for the possession protocol and for scenarios")
+    if not entries and (task or "possession" in asked):
+        raise SportsimError("name a policy to score")
+    if oversample is not None and ("socialvae" not in wanted or oversample <= socialvae.CONFIG.samples):
+        raise SportsimError(
+            f"oversample is for the socialvae protocol, and must be over {socialvae.CONFIG.samples}"
+        )
+
+    evaluation = Evaluation({"sport": sport.name, "seed": seed, "protocols": {}})
+    if papers := [protocol for protocol in wanted if protocol in PAPER_PROTOCOLS]:
+        if not (task or "possession" in asked):
+            _check_each_has_a_protocol(entries, papers, sport)
+        for group in ["yeh", "realism"], ["zheng"], ["socialvae"]:
+            if group := [protocol for protocol in group if protocol in papers]:
+                source = _benchmark(plays, evaluation) if "socialvae" in group else plays
+                evaluator = Evaluator(source, PAPER_PROTOCOLS[group[0]], seed, max_windows, device, progress)
+                _add_paper(evaluation, evaluator, entries, group, split, figures, baselines, oversample)
+
+    config = replace(possession.CONFIG, samples=samples or possession.CONFIG.samples)
+    whole_plays = PlayEvaluator(plays, config, seed, max_windows, device, progress)
+    if game and "possession" in wanted:
+        players = entries if asked else {label: e for label, e in entries.items() if e not in BASELINES}
+        try:
+            add_possessions(
+                evaluation, whole_plays, players, split, game, rules is not None, asked == ["possession"]
+            )
+        except SportsimError as error:
+            if asked:
+                raise
+            evaluation.add_notes([f"possession is left out: {error}."])
+    if task:
+        own = "scenario" if rules == "auto" else rules
+        add_returns(evaluation, whole_plays, entries, split, task, own, baselines)
+    return evaluation
+
+
+def paper_protocols(sport: Sport) -> list[str]:
+    return [name for name, config in PAPER_PROTOCOLS.items() if config.sport in (None, sport.name)]
+
+
+def _add_paper(
+    evaluation: Evaluation,
+    evaluator: Evaluator,
+    entries: Mapping[str, Entry],
+    group: list[str],
+    split: str | None,
+    figures: bool,
+    baselines: bool,
+    oversample: int | None,
+) -> None:
+    """Run one of the papers' protocols, or a `group` that shares its rollouts."""
+    config, sport = evaluator.config, evaluator.sport
+    made, notes = _baselines(entries, baselines, evaluator.replays, config, split)
+    rows: dict[str, Entrant] = {**made, **_entrants(entries, sport)}
+    misfits = {label: why for label, entrant in rows.items() if (why := _misfit(group[0], entrant, sport))}
+    parts = {
+        label: entrant.driver_map(evaluator.hz, config.given).policies
+        if isinstance(entrant, Matchup)
+        else [entrant]
+        for label, entrant in rows.items()
+        if label not in misfits
+    }
+    chosen, names = choose_for_rows(evaluator.replays, split, parts)
+    evaluation.add_notes([*chosen.notes, *notes])
+    evaluation.add_notes(f"{group[0]} does not apply: {why}." for why in misfits.values())
+    evaluator = replace(evaluator, replays=chosen.replays)
+    rows = {names.get(label, label): entrant for label, entrant in rows.items()}
+    featured = [names.get(label, label) for label in entries]
+    if "socialvae" in group:
+        evaluation.parts.append(table := socialvae.socialvae(evaluator, rows, oversample))
+        if len(entries) > 1:
+            evaluation.parts.append(table.differences(featured, ["ade", "fde"]))
+    elif "zheng" in group:
+        single = {row: entrant for row, entrant in rows.items() if isinstance(entrant, Policy)}
+        evaluation.parts += zheng.zheng(evaluator, single, figures)
+    else:
+        evaluation.parts += yeh.yeh_and_realism(evaluator, rows, featured, group, figures)
+    evaluation.data["protocols"] |= dict.fromkeys(group, chosen.summary())
+
+
+def _entrants(entries: Mapping[str, Entry], sport: Sport) -> dict[str, Entrant]:
+    """The entries that are not baselines, ready to play without rules."""
+    return {
+        label: Matchup.of(label, entry, sport) if isinstance(entry, Mapping) else load_policy(entry)
+        for label, entry in entries.items()
+        if entry not in BASELINES
+    }
+
+
+def _misfit(protocol: str, entrant: Entrant, sport: Sport) -> str | None:
+    if protocol == "zheng" and isinstance(entrant, Matchup):
+        return f"{entrant.name} is a matchup, and only one attacker is generated"
+    return PAPER_PROTOCOLS[protocol].misfit(entrant, sport)
+
+
+def _default_protocols(entries: Mapping[str, Entry], sport: Sport, figures: bool) -> list[str]:
+    if not figures:
+        return ["yeh"]
+    entrants = _entrants(entries, sport).values()
+    wanted = ["yeh", "realism"]
+    wanted += ["zheng"] * any(isinstance(one, Policy) and one.predicts_grid_actions for one in entrants)
+    wanted += ["socialvae"] * any(not _misfit("socialvae", one, sport) for one in entrants)
+    return [name for name in wanted if name in paper_protocols(sport)] + ["possession"] * bool(
+        usual_rules(sport)
+    )
+
+
+def _check_counts(seed: int, samples: int | None, max_windows: int | None, oversample: int | None) -> None:
+    counts = {"seed": seed, "samples": samples, "max_windows": max_windows, "oversample": oversample}
+    for name, value in counts.items():
+        least = 0 if name == "seed" else 1
         if (value is not None or name == "seed") and not (
             isinstance(value, Integral) and least <= value < 2**63
         ):
             raise SportsimError(
                 f"{name} must be a whole number, at least {least} and under 2**63, not {value!r}"
             )
-    replays, device = (
-        load_replays(replays),
-        accelerator_on(device).device if launched() else checked_device(device),
-    )
-    labels = _labelled(policies)
-    labels |= {label: name for label, source in labels.items() for name in BASELINES if source == OURS + name}
-    named = {
-        label: load_policy(source, sport=replays.sport.name)
-        for label, source in labels.items()
-        if source not in BASELINES
-    }
-    wanted = _protocols(protocols, list(named.values()), replays.sport, figures)
-    if oversample is not None and ("socialvae" not in wanted or oversample <= socialvae.CONFIG.samples):
-        raise SportsimError(
-            f"oversample is for the socialvae protocol, and must be over {socialvae.CONFIG.samples}"
-        )
-    evaluation = Evaluation({"sport": replays.sport.name, "seed": seed, "protocols": {}})
-
-    for group in ["yeh", "realism"], ["zheng"], ["socialvae"]:
-        group = [protocol for protocol in group if protocol in wanted]
-        if not group:
-            continue
-        config, source = (
-            PROTOCOLS[group[0]],
-            _benchmark(replays, evaluation) if "socialvae" in group else replays,
-        )
-        rows, notes = _baselines(labels, baselines, source, config, split)
-        rows |= named
-        misfits = {label: reason for label, p in rows.items() if (reason := config.misfit(p, source.sport))}
-        chosen = choose_plays(source, split, {label: p for label, p in rows.items() if label not in misfits})
-        notes = [*chosen.notes, *notes, *(f"{group[0]} does not apply: {why}." for why in misfits.values())]
-        evaluation.notes += [note for note in notes if note not in evaluation.notes]
-        evaluator = Evaluator(chosen.replays, config, seed, max_windows, device, progress)
-        rows = {chosen.row_name(label): policy for label, policy in rows.items()}
-        featured = [chosen.row_name(label) for label in labels]
-        if "socialvae" in group:
-            evaluation.parts.append(table := socialvae.socialvae(evaluator, rows, oversample))
-            if len(labels) > 1:
-                evaluation.parts.append(table.differences(featured, ["ade", "fde"]))
-        elif "zheng" in group:
-            evaluation.parts += zheng.zheng(evaluator, rows, figures)
-        else:
-            evaluation.parts += yeh.yeh_and_realism(evaluator, rows, featured, group, figures)
-        evaluation.data["protocols"] |= dict.fromkeys(group, chosen.summary())
-    return evaluation
+    if samples and samples > _MOST_SAMPLES:
+        raise SportsimError(f"samples must be at most {_MOST_SAMPLES:,}, not {samples:,}")
 
 
-def protocols_of(sport: Sport) -> list[str]:
-    return [name for name, config in PROTOCOLS.items() if config.sport in (None, sport.name)]
+def _check_protocols(wanted: list[str], sport: Sport, rules: Rules | None) -> None:
+    defined = paper_protocols(sport) + ["possession"] * bool(rules)
+    for protocol in wanted:
+        if protocol not in PROTOCOLS:
+            raise SportsimError(f"unknown protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}")
+        if protocol not in defined:
+            config = PAPER_PROTOCOLS.get(protocol)
+            why = f"is a {config.sport} protocol" if config else "needs a sport with rules"
+            raise SportsimError(f"{protocol} {why}; {sport.name} has {', '.join(defined)}")
 
 
-def _labelled(
-    policies: PolicySource | Iterable[PolicySource] | Mapping[str, PolicySource],
-) -> dict[str, PolicySource]:
-    if isinstance(policies, Mapping):
-        return dict(policies)
-    labelled: dict[str, PolicySource] = {}
-    for source in [policies] if isinstance(policies, str | Path | Policy) else policies:
-        label = source.name if isinstance(source, Policy) else label_of(source)
-        if labelled.setdefault(label, source) != source:
-            raise SportsimError(f"two policies are called {label}; pass a dict that names them")
-    return labelled
-
-
-def _protocols(
-    asked: str | Sequence[str] | None, policies: list[Policy], sport: Sport, figures: bool
-) -> list[str]:
-    defined = protocols_of(sport)
-    wanted = [asked] if isinstance(asked, str) else list(asked or ["yeh"])
-    if figures and not asked:
-        wanted += ["realism"] + ["zheng"] * any(policy.predicts_grid_actions for policy in policies)
-        wanted += ["socialvae"] * any(not socialvae.CONFIG.misfit(policy, sport) for policy in policies)
-        wanted = [protocol for protocol in wanted if protocol in defined]
-    if unknown := [protocol for protocol in wanted if protocol not in PROTOCOLS]:
-        raise SportsimError(f"unknown protocol {unknown[0]!r}; choose from {', '.join(PROTOCOLS)}")
-    if others := [protocol for protocol in wanted if protocol not in defined]:
-        its_sport = PROTOCOLS[others[0]].sport
-        raise SportsimError(f"{others[0]} is a {its_sport} protocol; {sport.name} has {', '.join(defined)}")
-    for policy in policies:
-        reasons = [PROTOCOLS[protocol].misfit(policy, sport) for protocol in wanted]
+def _check_each_has_a_protocol(entries: Mapping[str, Entry], protocols: list[str], sport: Sport) -> None:
+    for entrant in _entrants(entries, sport).values():
+        reasons = [_misfit(protocol, entrant, sport) for protocol in protocols]
         if all(reasons):
-            raise SportsimError(f"{wanted[0]} does not apply: {reasons[0]}")
-    return wanted
+            raise SportsimError(f"{protocols[0]} does not apply: {reasons[0]}")
 
 
 def _benchmark(replays: Replays, evaluation: Evaluation) -> Replays:
@@ -167,7 +259,7 @@ def _benchmark(replays: Replays, evaluation: Evaluation) -> Replays:
 
 
 def _baselines(
-    labels: Mapping[str, PolicySource],
+    labels: Mapping[str, Entry],
     every: bool,
     replays: Replays,
     config: ProtocolConfig,

@@ -4,6 +4,7 @@ import numpy as np
 
 from sportsim.evaluation.metrics import length, mean
 from sportsim.sim.ball import ball_events
+from sportsim.sim.padding import frames_played
 from sportsim.sports import Sport
 
 # In the sport's reach, which is 3 ft in basketball.
@@ -44,7 +45,8 @@ def play_statistics(
 ) -> dict[str, np.ndarray]:
     """(N,) values for each of (N, T, K, 2) plays, over the frames after `burn_in`. Shares are in percent."""
     measures = frame_measures(positions[:, burn_in - 1 :], sport, hz)
-    seconds, ball = (positions.shape[1] - burn_in) / hz, measures["ball_distance"] / sport.reach
+    steps, ball = frames_played(positions) - burn_in, measures["ball_distance"] / sport.reach
+    seconds = np.where(steps > 0, steps / hz, np.nan)
     events = ball_events(positions, sport, hz)
 
     def share(values: np.ndarray, holds: np.ndarray) -> np.ndarray:

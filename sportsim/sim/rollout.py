@@ -15,6 +15,7 @@ from sportsim.sim.ball import NOBODY
 from sportsim.sim.compiling import Compiled, packed
 from sportsim.sim.drivers import CALLER, FIRST_POLICY, Driver, DriverMap
 from sportsim.sim.noise import scene_keys
+from sportsim.sim.padding import ENDED
 from sportsim.sim.physics import Limits
 from sportsim.sim.policy import blanked
 from sportsim.sim.results import Rollout
@@ -108,7 +109,7 @@ def rollout_blocks(
         most = np.full(len(rows), steps)
         if whole:
             real = source.lengths[plays] - starts.astype(int)
-            truth[np.arange(burn_in + steps) >= real[:, None]] = np.nan
+            truth[np.arange(burn_in + steps) >= real[:, None]] = ENDED
             bound = driver_map.needs_replay[variant.ravel()] | (not rules)
             most = np.where(bound, np.minimum(real[rows] - burn_in, steps), steps)
         # A shorter last block is not worth compiling for.
@@ -118,6 +119,7 @@ def rollout_blocks(
         # Policies saw the replayed agents without hindsight, but the result has them as accurate as the truth.
         scene, agent = np.nonzero(~driver_map.departs[variant.ravel()])
         replay[scene, :, agent] += (truth - shown)[rows[scene], :, agent]
+        replay[np.arange(burn_in + steps) >= burn_in + played[:, None]] = ENDED
         states: Any = None
         if rules:
             opening = state.ball, state.game

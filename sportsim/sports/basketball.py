@@ -48,7 +48,6 @@ BASKETBALL = Sport(
     ball_scale=100.0,
     reach=3.0,
     hoop=Hoop(radius=2.5, heights=(8.5, 12.0)),
-    extra_protocols=("zheng", "socialvae"),
     floor=None,
     markings=_court(),
 )

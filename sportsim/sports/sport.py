@@ -90,7 +90,6 @@ class Sport:
         hoop: A raised target, if possessions should be cut where a shot arrives at it.
         infer_stoppages: Whether importing drops the time after the ball leaves the field or lies still,
             where the data does not say when it is in play.
-        extra_protocols: The published evaluation protocols that are defined on this field only.
         floor: The colour under the markings, or None if they cover the whole field.
         markings: What is painted on the field, in order. By default, an outline, a halfway line and targets.
     """
@@ -110,7 +109,6 @@ class Sport:
     ball: BallRules = field(default_factory=BallRules)
     hoop: Hoop | None = None
     infer_stoppages: bool = False
-    extra_protocols: tuple[str, ...] = field(default=(), hash=False)
     floor: Colour | None = (164, 200, 190)
     # A sport is hashed for every frame that is drawn, and hashing its markings would be slow.
     markings: Sequence[Marking] = field(default=(), hash=False, repr=False)

@@ -100,9 +100,10 @@ def test_only_agents_that_see_each_other_react_to_a_pass(whole):
 def test_the_report_is_one_page_and_names_stay_text(whole, tmp_path):
     page = sportsim.write_report(whole, tmp_path / "report").read_text("utf-8")
     assert "<b>" not in page and "=&lt;b&gt;full" in page and "http" not in page.split("base64")[0]
-    assert page.count('src="data:image/png') == 8 and page.count('src="data:video/mp4') == 3
+    assert page.count('src="data:image/png') == 9 and page.count('src="data:video/mp4') == 3
     results = json.loads((tmp_path / "report" / "results.json").read_text())
     assert {"yeh", "motion", "heatmaps", "realism", "zheng", "zheng-rollouts"} <= set(results["tables"])
+    assert list(results["tables"]["possession"]["rows"])[2:] == ["=<b>full</b>", "diag", "hpn"]
     with (tmp_path / "report" / "results.csv").open(encoding="utf-8") as file:
         cells = {(row["table"], row["row"], row["measure"]): row for row in csv.DictReader(file)}
     assert (

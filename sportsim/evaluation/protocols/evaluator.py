@@ -14,11 +14,11 @@ from sportsim.data.replays import Replays
 from sportsim.data.splits import canonical_id
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
+from sportsim.evaluation.protocols.matchups import Entrant, Matchup
 from sportsim.evaluation.results import ResultTable
 from sportsim.evaluation.tally import POOLS, Tally
 from sportsim.models.baselines import Still
 from sportsim.sim.drivers import Driver
-from sportsim.sim.policy import Policy
 from sportsim.sim.results import Rollout
 from sportsim.sim.rollout import rollout_blocks
 from sportsim.sports import Sport
@@ -39,7 +39,7 @@ class ProtocolConfig:
     hz: float | None = None  # None for the sport's
     sport: str | None = None  # the only sport that the protocol is defined for; None if it suits any
 
-    def misfit(self, policy: Policy, sport: Sport, agents: Sequence[str] = ()) -> str | None:
+    def misfit(self, policy: Entrant, sport: Sport, agents: Sequence[str] = ()) -> str | None:
         """Why the policy cannot drive those agents in these windows, or None if it can."""
         try:
             policy.check_fit(sport, self.hz or sport.hz, self.given, sport.select(agents))
@@ -97,12 +97,15 @@ class Evaluator:
         return np.unique(games, return_inverse=True)[1]
 
     def describe(self) -> str:
-        config, unit = self.config, "games" if self.by_game else "possessions"
+        config = self.config
         some = f" of {len(self.windows):,}" if len(self.numbers) < len(self.windows) else ""
         return (
             f"{len(self.numbers):,}{some} windows of {config.given} given and {config.steps} generated frames at "
-            f"{self.hz:.3g} Hz. ± is a standard error, by bootstrap over {unit}."
+            f"{self.hz:.3g} Hz. {self.describe_errors()}"
         )
+
+    def describe_errors(self) -> str:
+        return f"± is a standard error, by bootstrap over {'games' if self.by_game else 'possessions'}."
 
     def batches(self, size: int) -> Iterator[tuple[int, np.ndarray]]:
         """The scored windows' numbers, `size` at a time. Each batch comes after the count of those before it."""
@@ -150,9 +153,16 @@ class Evaluator:
         pools = self.groups[block.plays] % POOLS
         return ((pool, pools == pool) for pool in np.unique(pools))
 
-    def drivable(self, policy: Policy, names: Sequence[str]) -> bool:
+    def drivable(self, policy: Entrant, names: Sequence[str]) -> bool:
         """Whether the policy can drive all of those agents under this protocol."""
         return not self.config.misfit(policy, self.sport, names)
+
+
+def recorded_row(replays: Replays) -> str:
+    """What to call the row of the plays themselves."""
+    if "synthetic" not in replays.sources:
+        return REAL
+    return "synthetic" if len(replays.sources) == 1 else "partly synthetic"
 
 
 def outfield(sport: Sport, groups: str | Sequence[str]) -> list[str]:
@@ -160,14 +170,17 @@ def outfield(sport: Sport, groups: str | Sequence[str]) -> list[str]:
     return [sport.agents[i] for i in sport.outfield(groups)]
 
 
-def everyone(policy: Policy, sport: Sport, but: Sequence[str] = ()) -> dict[str, Driver]:
+def everyone(policy: Entrant, sport: Sport, but: Sequence[str] = ()) -> dict[str, Driver]:
     """Drivers that replay the agents in `but`, and give the policy every other agent that it can drive.
 
     The rest stand still, since replaying them would show the policy the real future.
     """
+    replayed: dict[str, Driver] = {sport.agents[i]: "replay" for i in sport.select(but)}
+    if isinstance(policy, Matchup):
+        return {**policy.drivers, **replayed}
     driven: dict[str, Driver] = {sport.agents[i]: policy for i in sport.select(policy.drives)}
     still: dict[str, Driver] = {"all": Still()} if len(driven) < len(sport.agents) else {}
-    return still | driven | {sport.agents[i]: "replay" for i in sport.select(but)}
+    return still | driven | replayed
 
 
 def comparable(block: Rollout) -> np.ndarray:

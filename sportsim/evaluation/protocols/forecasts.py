@@ -7,7 +7,9 @@ import torch
 
 from sportsim.evaluation import metrics
 from sportsim.evaluation.protocols.evaluator import Evaluator, everyone, future, outfield
+from sportsim.evaluation.protocols.matchups import Entrant
 from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
+from sportsim.games.references import YEH_TABLES
 from sportsim.sim.devices import checked_device
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Policy
@@ -15,7 +17,6 @@ from sportsim.sim.policy_driver import ready
 from sportsim.sim.results import Rollout
 
 SCORED = ("ball", "offense")
-_PAPERS_TABLES = {"basketball": ", Table 1", "soccer": ", Table 3"}
 _LIKELIHOOD_BLOCK = 16
 
 
@@ -42,7 +43,9 @@ class Forecasts:
         scored = "The offense without its keeper, and the ball," if sport.has_keeper else "Offense and ball"
         self.table = ResultTable(
             "yeh",
-            f"Forecasts (Yeh et al.{_PAPERS_TABLES.get(sport.name, '')})",
+            f"Forecasts (Yeh et al., {YEH_TABLES[sport]})"
+            if sport in YEH_TABLES
+            else "Forecasts (Yeh et al.)",
             [
                 Column("nll", "NLL", "nats"),
                 Column("nll_kind", "NLL is"),
@@ -71,7 +74,7 @@ class Forecasts:
         }
         self.evaluator.tally(self.table, row, block.plays, errors)
 
-    def add_conditional(self, row: str, policy: Policy) -> None:
+    def add_conditional(self, row: str, policy: Entrant) -> None:
         """Score the ball given the offense's true path. The defense is still generated."""
         drivers = everyone(policy, self.evaluator.sport, but=outfield(self.evaluator.sport, "offense"))
         for block in self.evaluator.blocks(f"{row}: ball given offense", drivers):

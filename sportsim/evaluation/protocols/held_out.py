@@ -1,7 +1,7 @@
 """Choosing the plays to score, so that no policy is silently scored on what it learned from."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,9 +40,6 @@ class ScoredPlays:
             "unchecked_plays": self.unchecked,
         }
 
-    def row_name(self, policy: str) -> str:
-        return policy + " (trained on these)" * (policy in self.seen)
-
 
 def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Policy]) -> ScoredPlays:
     """The test split, less any play that a policy was trained on.
@@ -76,6 +73,26 @@ def choose_plays(replays: Replays, split: str | None, policies: Mapping[str, Pol
     games = f" from {len(plays.games)} game{'s' * (len(plays.games) > 1)}" if counted else ""
     which = "all splits" if name == "all" else f"the {name} split ({_HOW[replays.split_by]})"
     return ScoredPlays(plays, name, [f"Using {which}: {len(plays):,} plays{games}.", *notes], seen, unchecked)
+
+
+def choose_for_rows(
+    replays: Replays, split: str | None, rows: Mapping[str, Sequence[Policy]]
+) -> tuple[ScoredPlays, dict[str, str]]:
+    """`choose_plays` for every policy that has a part in some row; and each row's name, marked if one saw the plays."""
+    policies: dict[str, Policy] = {}
+    members = defaultdict[str, set[str]](set)
+    for row, parts in rows.items():
+        for policy in parts:
+            name = row if len(parts) == 1 else policy.name
+            while not _same_history(policies.setdefault(name, policy), policy):
+                name += "'"
+            members[row].add(name)
+    chosen = choose_plays(replays, split, policies)
+    return chosen, {row: row + " (trained on these)" * bool(members[row] & set(chosen.seen)) for row in rows}
+
+
+def _same_history(first: Policy, second: Policy) -> bool:
+    return first.trained_on == second.trained_on and bool(first.state_dict()) == bool(second.state_dict())
 
 
 def _unchecked(

@@ -8,16 +8,16 @@ import numpy as np
 from sportsim.data.readers.published.scoring import HZ
 from sportsim.evaluation import metrics
 from sportsim.evaluation.protocols.evaluator import Evaluator, ProtocolConfig, everyone, future
+from sportsim.evaluation.protocols.matchups import Entrant
 from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
 from sportsim.evaluation.socialvae import cluster_forecasts
-from sportsim.sim.policy import Policy
 
 CONFIG = ProtocolConfig(given=8, steps=12, stride=1, samples=20, hz=HZ, sport="basketball")
 SCORED = ("offense", "defense")
 
 
 def socialvae(
-    evaluator: Evaluator, policies: Mapping[str, Policy], oversample: int | None = None
+    evaluator: Evaluator, policies: Mapping[str, Entrant], oversample: int | None = None
 ) -> ResultTable:
     """With `oversample`, that many samples are drawn and clustered to the protocol's number of forecasts."""
     sport, forecasts = evaluator.sport, evaluator.config.samples

@@ -9,6 +9,7 @@ from sportsim.evaluation.protocols.counterfactuals import MEASURED_SECONDS, coun
 from sportsim.evaluation.protocols.evaluator import REAL, Evaluator, ProtocolConfig, everyone, outfield
 from sportsim.evaluation.protocols.forecasts import SCORED, Forecasts
 from sportsim.evaluation.protocols.locations import Locations
+from sportsim.evaluation.protocols.matchups import Entrant
 from sportsim.evaluation.protocols.motions import Motions
 from sportsim.evaluation.protocols.realism import Realism
 from sportsim.evaluation.report import figures
@@ -25,7 +26,7 @@ _MAP_RADIUS = 2.5  # in the sport's reach
 
 def yeh_and_realism(
     evaluator: Evaluator,
-    policies: Mapping[str, Policy],
+    policies: Mapping[str, Entrant],
     featured: Collection[str],
     protocols: Collection[str],
     pictures: bool,
@@ -53,6 +54,7 @@ def yeh_and_realism(
                 forecasts.add(row, block)
         if yeh:
             forecasts.add_conditional(row, policy)
+        if yeh and isinstance(policy, Policy):
             forecasts.add_likelihood(row, policy)
 
     shown = {row: policy for row, policy in able.items() if row in featured}
@@ -65,9 +67,9 @@ def yeh_and_realism(
         title = "Motion box plots (Yeh et al., Figures 3 and 7)"
         caption = "Boxes span the quartiles, whiskers 5% to 95%. Solid lines are medians, dashed ones means."
         yield Picture("motion", title, caption, partial(figures.box_plots, motions))
-        if shown:
-            yield from _given_the_others(evaluator, shown, locations)
-            yield from _redirected_passes(evaluator, shown)
+        if single := {row: policy for row, policy in shown.items() if isinstance(policy, Policy)}:
+            yield from _given_the_others(evaluator, single, locations)
+            yield from _redirected_passes(evaluator, single)
     if "realism" in protocols:
         table = realism.table()
         for row in policies:

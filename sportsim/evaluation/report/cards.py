@@ -18,9 +18,13 @@ _SOURCES = {
     "statsperform": "Stats Perform's tracking",
     "table": "tables of tracking",
 }
+# What a card says of the terms of its data, and the sources that it is said of.
 _TERMS = {
-    "basketball": "The tracking data is publicly posted, but comes with no grant from the NBA or STATS.",
-    "soccer": "docs/soccer.md credits the tracking data, and gives its terms.",
+    "The tracking data is publicly posted, but comes with no grant from the NBA or STATS.": {
+        "sportvu",
+        "scoring",
+    },
+    "docs/soccer.md credits the tracking data, and gives its terms.": {"metrica", "statsperform"},
 }
 # Rows are sorted by the first of these that their name starts with, which gives the papers' order.
 _ORDER = ["real", "gap", "stay", "repeat", "quarter", "velocity", "still", "linear", "rnn", "grnn-", "grnnt"]
@@ -67,6 +71,7 @@ def card(
     minutes = history.data_minutes
     amount = f"{minutes:g} minutes" if minutes < 60 else f"{minutes / 60:.1f} hours"
     games = "" if history.split_by == "possession" else f" of {history.games} games"  # some have no id
+    terms = " ".join(text for text, covered in _TERMS.items() if covered & set(history.sources))
     tables = merged({"": baselines, name.split("/")[1]: scores})
     results = "".join(f"\n### {tables[key].title}\n\n{markdown(tables[key])}" for key in scores.tables)
     return f"""# {name}
@@ -80,7 +85,7 @@ def card(
 | Parameters | {manifest.parameters:,} |
 | Rate | {manifest.hz:.3g} Hz |
 
-{_TERMS.get(manifest.sport, "")}
+{terms}
 
 ## Limits
 
@@ -127,9 +132,9 @@ def claims(tables: Mapping[str, ResultTable]) -> ResultTable:
     return result
 
 
-def with_tables(page: Path, tables: Mapping[str, ResultTable], sport: str = "basketball") -> str:
-    """The page's text, with that sport's `<!-- table: SPORT/KEY -->` blocks rewritten. Basketball's have KEY alone."""
-    tables = {f"{sport}/{key}".removeprefix("basketball/"): table for key, table in tables.items()}
+def with_tables(page: Path, tables: Mapping[str, ResultTable], sport: str) -> str:
+    """The page's text, with that sport's `<!-- table: SPORT/KEY -->` blocks rewritten."""
+    tables = {f"{sport}/{key}": table for key, table in tables.items()}
     return _BLOCK.sub(
         lambda m: m[1] + markdown(tables[m[2]]) + m[3] if m[2] in tables else m[0], page.read_text("utf-8")
     )

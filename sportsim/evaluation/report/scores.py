@@ -11,7 +11,7 @@ from sportsim._util.progress import Progress
 from sportsim.data.replays import Replays
 from sportsim.evaluation.protocols import socialvae
 from sportsim.evaluation.results import Column, ResultTable
-from sportsim.evaluation.run import evaluate, protocols_of
+from sportsim.evaluation.run import evaluate, paper_protocols
 from sportsim.evaluation.tally import Estimate, Tally
 from sportsim.models.folder import read_manifest
 from sportsim.models.loading import load_policy
@@ -58,7 +58,7 @@ def policy_scores(folder: Path, replays: Replays, rescore: bool, progress: Progr
 
 def baseline_scores(file: Path, replays: Replays, rescore: bool, progress: Progress) -> Scores:
     saved = None if rescore else _saved(file, "", replays)
-    return saved or _measure({}, replays, protocols_of(replays.sport), "", file, progress=progress)
+    return saved or _measure({}, replays, paper_protocols(replays.sport), "", file, progress=progress)
 
 
 def _saved(file: Path, weights: str, replays: Replays) -> Scores | None:

@@ -84,7 +84,9 @@ def test_basketball_protocols_are_refused(protocol):
 
 def test_each_sport_rewrites_only_its_own_tables_in_the_docs(tmp_path):
     page = tmp_path / "page.md"
-    page.write_text("<!-- table: yeh -->\nA\n<!-- end -->\n<!-- table: soccer/yeh -->\nB\n<!-- end -->\n")
+    page.write_text(
+        "<!-- table: basketball/yeh -->\nA\n<!-- end -->\n<!-- table: soccer/yeh -->\nB\n<!-- end -->\n"
+    )
     tables = {"yeh": ResultTable("yeh", "", [Column("l2", "L2")])}
     for sport, kept, gone in ("basketball", "B", "A"), ("soccer", "A", "B"):
         lines = cards.with_tables(page, tables, sport).splitlines()

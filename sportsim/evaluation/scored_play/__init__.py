@@ -1,0 +1,1 @@
+"""Scoring how well a policy plays: whole possessions, and the returns of scenarios."""
