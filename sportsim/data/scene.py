@@ -1,5 +1,6 @@
 """What is to be drawn, and where things are between frames. Needs no pygame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,32 @@ import numpy as np
 
 from sportsim.errors import SportsimError
 from sportsim.sports import Sport
+
+SHOT_SECONDS = 0.8  # for which a shot is shown flying, after the last frame
+OUTCOME_SECONDS = 2.4  # for which an outcome is shown, that flight included
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: str  # "shot", or the kind of turnover
+    points: float | None = None  # a shot's expected points
+
+    @property
+    def words(self) -> tuple[str, str]:
+        """A heading and its detail."""
+        if self.points is None:
+            return "Turnover", self.kind.replace("_", " ")
+        return "Shot", f"{self.points:.2f} expected points"
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """What the rules say happened in a scene of T frames."""
+
+    holder: np.ndarray  # (T,) the index of the player who has the ball, or -1
+    clock: np.ndarray  # (T,) the seconds left for the possession
+    passes: Sequence[tuple[int, int]] = ()  # the passer's last frame with the ball, and the flight's last
+    outcome: Outcome | None = None  # what happened at the last frame, if it ended the possession
 
 
 @dataclass(frozen=True)
@@ -25,6 +52,7 @@ class Scene:
         title: The heading.
         subtitle: Smaller text beside the heading.
         frames: The play's full length, if `positions` is only the play so far.
+        game: For a play under rules, its holders, clock, passes and outcome.
     """
 
     sport: Sport
@@ -38,6 +66,7 @@ class Scene:
     title: str = ""
     subtitle: str = ""
     frames: int | None = None
+    game: GameRecord | None = None
 
     def __post_init__(self) -> None:
         shape, agents = self.positions.shape, len(self.sport.types)
@@ -48,6 +77,8 @@ class Scene:
             value = getattr(self, name)
             if value is not None and np.shape(value) != expected:
                 raise SportsimError(f"a scene's {name} must have shape {expected}, not {np.shape(value)}")
+        if self.game and not len(self.game.holder) == len(self.game.clock) == shape[0]:
+            raise SportsimError(f"a scene's game must have a holder and a clock for its {shape[0]} frames")
         if not 0 < self.hz < np.inf:
             raise SportsimError(f"a scene's hz must be positive, not {self.hz}")
 
@@ -55,6 +86,11 @@ class Scene:
     def last(self) -> int:
         """The index of the last frame on hand."""
         return len(self.positions) - 1
+
+    @property
+    def end(self) -> int:
+        """The frame at which showing it ends. An outcome is held on screen after the last frame."""
+        return self.last + (math.ceil(OUTCOME_SECONDS * self.hz) if self.game and self.game.outcome else 0)
 
     @property
     def handover(self) -> int:

@@ -83,9 +83,9 @@ def save_video(
 
 
 def _frames(painter: Painter, scenes: Iterable[Scene], fps: int) -> Iterator[np.ndarray]:
-    """Every scene from its first frame to its last, `fps` times a second."""
+    """Every scene from its first frame to its end, `fps` times a second."""
     for scene in scenes:
-        for tick in range(int(np.ceil(round(scene.last * fps / scene.hz, 6))) + 1):
+        for tick in range(int(np.ceil(round(scene.end * fps / scene.hz, 6))) + 1):
             yield painter.array(scene, tick * scene.hz / fps)
 
 

@@ -11,6 +11,7 @@ from sportsim.data.scene import Scene, interpolate
 from sportsim.errors import SportsimError
 from sportsim.render.captions import Captions
 from sportsim.render.fields import backdrop
+from sportsim.render.game import ball_place, draw_game, draw_outcome, shot_progress
 from sportsim.render.sprites import MarkerStyle, marker
 from sportsim.render.style import AGENTS, BURN_IN, Layout
 from sportsim.render.trails import brush
@@ -43,14 +44,15 @@ class Painter:
 
         Args:
             scene: What to draw.
-            at: The frame, which may be fractional and is clamped to the scene. By default, the last.
+            at: The frame, which may be fractional and is clamped to the scene. By default, `scene.end`.
             whole_trails: Whether trails go back to the first frame instead of fading after a few seconds.
             beneath: Called with the surface, to draw under the agents and their trails.
             onto: An earlier picture to draw over, instead of making a new one.
         """
         if scene.sport != self.layout.sport:
             raise SportsimError(f"a painter of {self.layout.sport.name} cannot draw {scene.sport.name}")
-        at = scene.last if at is None else min(max(at, 0), scene.last)
+        shown = scene.end if at is None else max(at, 0)
+        at = min(shown, scene.last)  # only the shot moves after the last frame
         surface = onto or backdrop(self.layout).copy()
         if onto:
             onto.blit(backdrop(self.layout))
@@ -66,14 +68,22 @@ class Painter:
         if beneath:
             beneath(surface)
         self._trails(surface, scene, at, whole_trails)
+        if scene.game:
+            draw_game(surface, self.layout, scene, shown, whole_trails)
         if scene.ghost is not None:
             self._markers(surface, scene, scene.ghost, at, dict.fromkeys(driven, "ghost"))
         styles: dict[int, MarkerStyle] = dict.fromkeys(range(len(scene.sport.types)), "replayed")
         styles.update(dict.fromkeys(driven, "driven"))
+        flying = styles.pop(0) if (progress := shot_progress(scene, shown)) else None
         self._markers(surface, scene, scene.positions, at, styles)
+        if flying:
+            radius = self._lifted(4 * progress * (1 - progress))
+            marker(BALL, radius, flying).draw(surface, *self.layout.pixels(ball_place(scene, progress)))
+        if scene.game and scene.game.outcome and at == scene.last:
+            draw_outcome(surface, self.layout, scene)
 
         captions = Captions(surface, self.layout)
-        captions.heading(scene)
+        captions.heading(scene, at)
         captions.timeline(scene, at)
         captions.legend(scene)
         return surface
@@ -126,9 +136,12 @@ class Painter:
                 marker(kind, radius, style, label, agent in scene.sport.keepers).draw(surface, x, y)
 
     def _ball_radius(self, scene: Scene, at: float, style: MarkerStyle) -> float:
-        """The ball grows by up to half with its height, in few enough steps that every size can be cached."""
         lift = 0.0
         if scene.ball_height is not None and style != "ghost":
             height = np.nan_to_num(interpolate(scene.ball_height, np.array([at]))[0])
-            lift = round(16 * min(max(6 * height / scene.sport.length, 0), 1)) / 16
-        return 0.5 * self.layout.radius * (1 + lift / 2)
+            lift = min(max(6 * height / scene.sport.length, 0), 1)
+        return self._lifted(lift)
+
+    def _lifted(self, lift: float) -> float:
+        """The ball's radius grows by up to half with a `lift` from 0 to 1, in few enough steps to be cached."""
+        return 0.5 * self.layout.radius * (1 + round(16 * lift) / 32)

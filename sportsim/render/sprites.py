@@ -49,6 +49,15 @@ class Sprite:
         surface.blit(self.shifted[dx, dy], (left, top), special_flags=pygame.BLEND_PREMULTIPLIED)
 
 
+@lru_cache(maxsize=64)
+def ring(colour: Colour, radius: float, width: float, opacity: float = 1.0) -> Sprite:
+    """A ring with its sizes in pixels. If `width` equals `radius`, it is a disc."""
+    half = (int(radius) + 2) * FINE
+    distance = np.hypot(*(np.mgrid[-half:half, -half:half] + 0.5)) / FINE
+    cover = (distance <= radius) & (distance >= radius - width)
+    return Sprite(from_rgba(np.dstack([np.full((*cover.shape, 3), colour), 255 * opacity * cover])))
+
+
 @lru_cache(maxsize=256)
 def marker(
     kind: int, radius: float, style: MarkerStyle = "replayed", label: str = "", keeper: bool = False

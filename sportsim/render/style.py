@@ -17,6 +17,8 @@ BURN_IN = (96, 102, 116)
 # By agent type. They differ in lightness and in shape as well as in hue, for colour-blind viewers.
 AGENTS = ((250, 140, 20), (20, 112, 216), (168, 22, 52))
 KEEPER = (255, 226, 60)  # a band inside his marker
+HOLDER = (90, 240, 170)  # a disc under whoever has the ball, and the line of his shot
+LOST = (220, 30, 160)  # the cross at a turnover
 
 WIDTHS = range(160, 4097)  # text is unreadable below this, and browsers cannot decode H.264 above it
 

@@ -29,7 +29,10 @@ class Window:
         return Window, (self._painter.layout.sport,)
 
     def show(self, scene: Scene) -> None:
-        """Animate to the scene's last frame. Returns one frame's time after the previous call, to keep real time."""
+        """Animate to the scene's last frame. Returns one frame's time after the previous call, to keep real time.
+
+        A step that ends a possession takes longer, since its outcome is held on screen.
+        """
         self._handle_events()
         if self._dismissed:
             return
@@ -39,10 +42,11 @@ class Window:
             _open.add(self)
         self._due = max(self._due + 1 / scene.hz, time.monotonic())
         follows = self._frame == scene.last - 1
+        self._due += follows * (scene.end - scene.last) / scene.hz
         clock = pygame.time.Clock()
         while True:
             early = max(self._due - time.monotonic(), 0)
-            at = scene.last - early * scene.hz * follows
+            at = scene.end - early * scene.hz * follows
             self._window.get_surface().blit(self._painter.draw(scene, at))
             self._window.flip()
             if not early:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import torch
 
 from sportsim.data.replays import Replays
-from sportsim.data.scene import Scene
+from sportsim.data.scene import GameRecord, Outcome, Scene
 from sportsim.errors import SportsimError
 from sportsim.sim.ball import BallEvents, BallState, ball_events
 from sportsim.sim.events import event_table
@@ -107,7 +107,21 @@ class Rollout:
             ball_height=height,
             title=title,
             subtitle=play.describe(round(start * play.hz / self.hz)),
+            game=self.game_record(window, sample) if self.rules else None,
         )
+
+    def game_record(self, window: int = 0, sample: int = 0) -> GameRecord:
+        """What a scene shows of one sample's game."""
+        window, sample = range(len(self))[window], range(self.lengths.shape[1])[sample]
+        length, kind = self.lengths[window, sample], str(self.outcomes[window, sample])
+        scene = (self.events["window"].to_numpy() == window) & (self.events["sample"].to_numpy() == sample)
+        events = self.events.filter(scene).select(["event", "frame"]).to_pylist()
+        thrown, caught = ([e["frame"] for e in events if e["event"] == name] for name in ("pass", "catch"))
+        passes = [(frame - 1, next((c for c in caught if c >= frame), int(length) - 1)) for frame in thrown]
+        points = float(self.points[window, sample])
+        outcome = None if kind == "unfinished" else Outcome(kind, points if kind == "shot" else None)
+        played = window, sample, slice(length)
+        return GameRecord(self.ball.holder[played], self.clock[played], passes, outcome)
 
     @classmethod
     def join(cls, blocks: Sequence[Rollout]) -> Rollout:
