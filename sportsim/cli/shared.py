@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from rich import box
@@ -53,6 +54,44 @@ def assignments(texts: list[str] | None, usage: str) -> dict[str, str]:
 def parse_drivers(texts: list[str] | None) -> dict[str, str]:
     """The values of `--driver`, as a dict from agents and groups to their drivers' names."""
     return assignments(texts, "--driver takes AGENT=POLICY, such as defense=replay")
+
+
+class Source(NamedTuple):
+    title: str
+    drivers: dict[str, Any]  # loaded, by agent or group; empty for the real play
+    is_plain: bool  # whether it is one policy, or the real play, with no other driver named
+
+
+def load_sources(
+    names: Sequence[str], driver: list[str] | None, drive: Sequence[str] | None, sport: str
+) -> list[Source]:
+    """The matchups that a command was given.
+
+    Each name is a policy, `replay`, or a matchup such as offense=A,defense=B. A policy drives the agents of
+    `--drive`, or all that it can. `--driver` applies to each, but not to a `replay` that stands beside another.
+    """
+    from sportsim.models.loading import by_agent, resolve_drivers
+    from sportsim.models.matchups import matchup_name
+
+    given = [{} if name == "replay" else _policy_or_matchup(name) for name in names]
+    if drive and not any(isinstance(source, str) for source in given):
+        raise SportsimError("--drive needs a policy")
+    *loaded, common = resolve_drivers([*map(by_agent, given), parse_drivers(driver)], sport)
+    sources = []
+    for source, drivers in zip(given, loaded, strict=True):
+        added = common if source or len(given) == 1 else {}
+        title = matchup_name(drivers | added) if drivers or added else "Replay"
+        if isinstance(source, str):
+            policy: Any = drivers["all"]
+            drivers = dict.fromkeys(drive or policy.drives, policy)
+        sources.append(Source(title, drivers | added, not added and (isinstance(source, str) or not source)))
+    return sources
+
+
+def _policy_or_matchup(name: str) -> str | dict[str, str]:
+    if "=" not in name or Path(name).exists():
+        return name
+    return assignments(name.split(","), "a matchup looks like offense=playmaker,defense=velocity")
 
 
 def print_json(value: object) -> None:

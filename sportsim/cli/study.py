@@ -1,16 +1,19 @@
 """`study`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sportsim.cli.shared import (
     Device,
+    DriverOption,
     Json,
     Overwrite,
     ReplaysOption,
+    RulesOption,
     Seed,
+    load_sources,
     print_json,
     print_table,
     progress_bar,
@@ -25,7 +28,9 @@ def build(
     context: typer.Context,
     sources: Annotated[
         list[str],
-        typer.Argument(help="Policies, or `replay` for real play. The first meets each of the others."),
+        typer.Argument(
+            help="Policies, matchups, or `replay` for real play. The first meets each of the others."
+        ),
     ],
     replays: ReplaysOption,
     out: Annotated[Path, typer.Option(help="The study's folder.")],
@@ -37,10 +42,15 @@ def build(
         int | None, typer.Option(min=1, max=1000, help="For each comparison. Default: 25.")
     ] = None,
     burn_in: Annotated[int | None, typer.Option(min=1, help="Frames given. Default: the preset's.")] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="Frames generated. Default: the preset's.")] = None,
+    steps: Annotated[
+        int | None,
+        typer.Option(min=1, help="Frames generated. Default: the preset's, or under rules the possession."),
+    ] = None,
     drive: Annotated[
         list[str] | None, typer.Option(help="An agent or group that moves on. Default: the preset's.")
     ] = None,
+    driver: DriverOption = None,
+    rules: RulesOption = None,
     all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Every source meets every other.")] = False,
     same_cases: Annotated[
         bool, typer.Option("--same-cases", help="Comparisons share their cases, so judges see clips again.")
@@ -53,14 +63,27 @@ def build(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw cases by seed, and film pairs of clips that share a burn-in."""
+    from sportsim.data.replays import load_replays
     from sportsim.study.building import build_study
 
+    plays = load_replays(replays)
+    loaded = load_sources(sources, driver, None, plays.sport.name)
+    # A policy that stands alone is passed as it is, since the study says whom it drives.
+    compared = [
+        name if source.is_plain else source.drivers for name, source in zip(sources, loaded, strict=True)
+    ]
+    options: dict[str, Any] = context.params | {
+        "sources": compared,
+        "replays": plays,
+    }  # they have the arguments' names
+    del options["driver"]
     with progress_bar() as progress:
-        study = build_study(**context.params, progress=progress)  # the options have the arguments' names
+        study = build_study(**options, progress=progress)
     key = study.key
     minutes = len(key.pairs) * (key.burn_in + key.steps - 1) / key.hz / 60
     print(*key.notes, sep="\n")
-    print(f"Wrote {out}: {len(key.pairs)} pairs, which take {minutes:.1f} minutes to watch once.")
+    duration = f"{'at most ' * bool(rules)}{minutes:.1f} minutes"
+    print(f"Wrote {out}: {len(key.pairs)} pairs, which take {duration} to watch once.")
 
 
 @app.command()

@@ -35,6 +35,7 @@ class Exportable(Protocol):
     driven: np.ndarray
     plays: np.ndarray
     starts: np.ndarray
+    lengths: np.ndarray
 
 
 type ExportSource = Replays | str | Path | Exportable | Iterable[Exportable]
@@ -103,12 +104,13 @@ def _samples(blocks: Iterable[Exportable]) -> Iterator[tuple[Play, dict[str, Any
     for number, (block, w) in enumerate(windows):
         chosen = block.replays[[int(block.plays[w])]]
         real, split = chosen[0], chosen.column("split")[0].as_py()
-        later = np.arange(block.truth.shape[1])[:, None] >= block.burn_in
-        for sample, positions in enumerate(block.positions[w]):
+        for sample, length in enumerate(block.lengths[w]):
+            positions, truth = block.positions[w, sample, :length], block.truth[w, :length]
+            later = np.arange(length)[:, None] >= block.burn_in
             labels: dict[str, Any] = dict.fromkeys(["ball_height", "clock", "shot_clock"])
             more = {"split": split, "window": number, "sample": sample, "real_play": int(chosen.rows[0])}
             more |= {"real_start": block.starts[w] / block.hz, "generated": later & block.driven[w, sample]}
-            more |= {"real_x": block.truth[w, ..., 0], "real_y": block.truth[w, ..., 1]}
+            more |= {"real_x": truth[..., 0], "real_y": truth[..., 1]}
             yield replace(real, hz=block.hz, positions=positions, source="rollout", **labels), more
 
 

@@ -1,12 +1,12 @@
 """From a user's dict of drivers to one in which names are loaded and somebody looks after the ball."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from sportsim._util.names import OURS
 from sportsim.errors import SportsimError
-from sportsim.models.loading import resolve_drivers, zoo_names
+from sportsim.models.loading import label_of, resolve_drivers, zoo_names
 from sportsim.sim.drivers import Driver, Handover, names_by_agent
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
@@ -31,7 +31,18 @@ def _driver_name(driver: Any) -> str:
         return f"path then {_driver_name(driver.then)}"
     if isinstance(driver, Policy):
         return driver.name
-    return str(driver) if isinstance(driver, str | Path) else "path"
+    return label_of(driver) if isinstance(driver, str | Path) else "path"
+
+
+def policies_in(drivers: Iterable[object]) -> list[Policy]:
+    """The policies among some loaded drivers, each once."""
+    found = (driver.then if isinstance(driver, Handover) else driver for driver in drivers)
+    return list(dict.fromkeys(driver for driver in found if isinstance(driver, Policy)))
+
+
+def shared_hz(drivers: Iterable[object], sport: Sport, ruled: bool) -> float:
+    """The rate at which to simulate: the first that a policy asks for, or else, as under rules, the sport's."""
+    return next((policy.hz for policy in policies_in(drivers) if policy.hz and not ruled), sport.hz)
 
 
 def load_matchups(

@@ -1,4 +1,4 @@
-"""Drawing a study's cases by seed, and continuing each with a policy."""
+"""Drawing a study's cases by seed, and continuing each with a source."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -7,12 +7,14 @@ import numpy as np
 
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
-from sportsim.sim.policy import Policy
+from sportsim.sim.drivers import Driver
 from sportsim.sim.results import Rollout
 from sportsim.sim.rollout import rollout_blocks
+from sportsim.sim.rules import Rules
 from sportsim.sports import Sport
 from sportsim.study.folder import Case
 from sportsim.study.presets import Design
+from sportsim.study.sources import drivers_of
 
 
 def candidates(sport: Sport, design: Design) -> list[int]:
@@ -40,26 +42,35 @@ def _cases(windows: Windows, design: Design, rng: np.random.Generator) -> Iterat
 
 
 def continuations(
-    policy: Policy, windows: Windows, cases: Sequence[tuple[int, Case]], burn_in: int, seed: int, device: str
-) -> np.ndarray:
-    """(cases, T, K, 2) one sample of each. The policy sees the others as they really moved."""
-    agents = windows.store.sport.agents
+    name: str,
+    drivers: dict[str, Driver],
+    windows: Windows,
+    cases: Sequence[tuple[int, Case]],
+    burn_in: int,
+    rules: Rules | None,
+    seed: int,
+    device: str,
+) -> list[np.ndarray]:
+    """(T, K, 2) one sample of each case, to its end. Policies see the others as they really moved."""
     movers = sorted({tuple(case.moving) for _, case in cases})
     blocks = rollout_blocks(
         windows,
-        [{agents[i]: policy for i in moving} for moving in movers],
+        [drivers_of(moving, drivers, windows.store.sport) for moving in movers],
         burn_in=burn_in,
         seed=seed,
         numbers=np.array([number for number, _ in cases]),
         choice=np.array([[movers.index(tuple(case.moving))] for _, case in cases]),
+        rules=rules,
+        limits=rules.limits if rules else None,
+        contact=bool(rules and rules.contact),
         device=device,
     )
     result = Rollout.join(list(blocks))
     if result.broken.any():  # to leave those cases out would flatter it
-        raise SportsimError(
-            f"{policy.name} gave positions that are not finite in {result.broken.sum()} cases"
-        )
-    return result.positions[:, 0]
+        raise SportsimError(f"{name} gave positions that are not finite in {result.broken.sum()} cases")
+    return [
+        track[:length] for track, length in zip(result.positions[:, 0], result.lengths[:, 0], strict=True)
+    ]
 
 
 def scrambled(real: np.ndarray, burn_in: int, sport: Sport, rng: np.random.Generator) -> np.ndarray:

@@ -24,9 +24,12 @@ class Edits:
     )  # each (T, 2) over the play, NaN where the policy drives
     goals: dict[int, np.ndarray] = field(default_factory=dict)  # each (2,), until the player gets there
     keyboard_player: int | None = None  # who is steered with the arrow keys
+    receiver: int | None = None  # under rules, to whom the next holder will choose to pass
 
     def with_pass(self, receiver: int, past: Scene) -> Edits:
-        """The ball is thrown at the last frame of `past`."""
+        """The ball is thrown at the last frame of `past` or, under rules, as soon as somebody holds it."""
+        if past.game:
+            return replace(self, receiver=receiver)
         if np.isnan(past.positions[-1, 0]).any():
             raise SportsimError("the ball is not in play")
         left = (past.frames or 0) - len(past.positions)
@@ -44,7 +47,7 @@ class Edits:
         if player is None:
             return replace(self, keyboard_player=None)
         paths, goals = ({k: v for k, v in d.items() if k != player} for d in (self.paths, self.goals))
-        return Edits(self.driven | {player}, paths, goals, player)
+        return replace(self, driven=self.driven | {player}, paths=paths, goals=goals, keyboard_player=player)
 
     def without_reached_goals(self, positions: np.ndarray, reach: float) -> Edits:
         """Without the goals of players who, at `positions` (K, 2), are within `reach` of them."""

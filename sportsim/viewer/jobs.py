@@ -25,7 +25,7 @@ type Job = Callable[[], NewFrames | SampledFutures]  # uses only immutable value
 def step_job(session: Session) -> Job | None:
     version, playthroughs, direction = session.version, session.playthroughs, session.direction
     ahead = session.ready - session.at
-    if session.ready == session.real.last:
+    if session.finished:
         return None
     waits_for_keys = not session.playing or ahead > _STEERING_LEAD * session.hz * session.speed
     if session.keyboard_player is not None and waits_for_keys:
@@ -43,14 +43,17 @@ def step_job(session: Session) -> Job | None:
 def futures_job(session: Session) -> Job | None:
     """Futures start at the playhead while paused. In play they are kept until the playhead has passed them."""
     version, playthroughs, frame = session.version, session.playthroughs, session.frame
-    if "futures" not in session.layers or session.keyboard_player is not None or frame == session.real.last:
+    is_open = any(playthrough.is_open_at(frame) for playthrough in playthroughs)
+    if "futures" not in session.layers or session.keyboard_player is not None or not is_open:
         return None
     if (futures := current_futures(session)) and (session.playing or futures.frame == frame):
         return None
     steps, count = _future_steps(session), session.future_count
 
     def job() -> SampledFutures:
-        each = (one.sample_futures(frame, steps, count) if one.panel.policy else None for one in playthroughs)
+        each = (
+            one.sample_futures(frame, steps, count) if one.is_open_at(frame) else None for one in playthroughs
+        )
         return SampledFutures(version, frame, tuple(each))
 
     return job

@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from sportsim.data.scene import interpolate
-from sportsim.render.sprites import FINE, Sprite, from_rgba
+from sportsim.render.sprites import ring
 from sportsim.render.style import AGENTS, INK, WHITE, Layout
 from sportsim.render.trails import brush
 from sportsim.sports.markings import Colour
@@ -14,15 +14,6 @@ from sportsim.viewer.edits import Edits
 from sportsim.viewer.session import SampledFutures
 
 ACCENT = (255, 208, 64)
-
-
-@lru_cache(maxsize=64)
-def ring(colour: Colour, radius: float, width: float, opacity: float = 1.0) -> Sprite:
-    """A ring with its sizes in pixels. If `width` equals `radius`, it is a disc."""
-    half = (int(radius) + 2) * FINE
-    distance = np.hypot(*(np.mgrid[-half:half, -half:half] + 0.5)) / FINE
-    cover = (distance <= radius) & (distance >= radius - width)
-    return Sprite(from_rgba(np.dstack([np.full((*cover.shape, 3), colour), 255 * opacity * cover])))
 
 
 def dots(surface: pygame.Surface, layout: Layout, colour: Colour, path: np.ndarray, weight: float) -> None:
@@ -78,6 +69,8 @@ def draw_edits(surface: pygame.Surface, layout: Layout, edits: Edits, now: np.nd
     """The goals not yet reached and the rest of a pass, with the agents at `now` (K, 2)."""
     for player, goal in edits.goals.items():
         draw_goal(surface, layout, player, now[player], goal)
+    if edits.receiver is not None:
+        dots(surface, layout, AGENTS[0], now[[edits.receiver, 0]], 0.18)
     flight = edits.paths[0][int(at) + 1 :] if 0 in edits.paths else np.empty((0, 2))
     if len(flight := flight[np.isfinite(flight[:, 0])]):
         # Drawn from the far end, so that the dots keep still while the ball flies along them.

@@ -1,11 +1,14 @@
 """The plays that the viewer can show, at the policies' rate."""
 
+import math
+
 import numpy as np
 
 from sportsim.data.replays import Replays
 from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
-from sportsim.sim.starts import Starts
+from sportsim.sim.rules import Rules
+from sportsim.sim.starts import Openings, Starts
 
 
 class Playlist:
@@ -21,6 +24,15 @@ class Playlist:
 
     def after(self, number: int, places: int) -> int:
         return self.numbers[(self.numbers.index(number) + places) % len(self.numbers)]
+
+    @property
+    def replays(self) -> Replays:
+        return self._starts.replays
+
+    def openings(self, number: int, handover: int, rules: Rules) -> Openings:
+        """What rules need to take over a play after that frame."""
+        start, steps = np.array([handover + 1 - self.burn_in]), math.ceil(rules.clock * self._starts.hz)
+        return self._starts.openings(np.array([number]), start, steps, rules.clock)
 
     def scene(self, number: int) -> Scene:
         starts, replays = self._starts, self._starts.replays

@@ -34,7 +34,7 @@ class Pointer:
 
     def move(self, screen: Screen, pixel: np.ndarray) -> None:
         if self._scrubbing:
-            self.session.seek(screen.share_of_timeline(pixel) * self.session.real.last)
+            self.session.seek(screen.share_of_timeline(pixel) * self.session.limit)
         elif self._pressed:
             player, start = self._pressed
             place = np.clip(screen.place(screen.panel_at(start), pixel), 0, self.session.sport.size)

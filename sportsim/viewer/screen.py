@@ -7,9 +7,9 @@ import numpy as np
 import pygame
 
 from sportsim.data.scene import Scene, interpolate
-from sportsim.render.captions import HEADING, TIMELINE, Captions
+from sportsim.render.captions import HEADING, TIMELINE, Captions, shot_clock
 from sportsim.render.painter import Painter
-from sportsim.render.sprites import text
+from sportsim.render.sprites import ring, text
 from sportsim.render.style import MUTED, WHITE, Layout
 from sportsim.sports import Sport
 from sportsim.viewer import overlays, plans
@@ -67,20 +67,24 @@ class Screen:
         surface = pictures[0] if len(pictures) == 1 else self._pair(session, pictures)
         for panel, playthrough in enumerate(session.playthroughs):
             self._inset(surface, session, panel, playthrough)
-        x, point = float(np.interp(session.shown, (0, session.real.last), self._timeline)), self.page.point
-        overlays.ring(WHITE, 8 * point, 8 * point).draw(surface, x, TIMELINE * point)
+        x, point = float(np.interp(_played(session), (0, session.limit), self._timeline)), self.page.point
+        ring(WHITE, 8 * point, 8 * point).draw(surface, x, TIMELINE * point)
         return surface
 
     def _panel(self, session: Session, panel: int, drag: Drag | None, whole: bool) -> pygame.Surface:
         layout, playthrough, at = self.layout, session.playthroughs[panel], session.shown
-        now, edits, futures = _now(playthrough, at), playthrough.edits[int(at)], current_futures(session)
+        now, edits, futures = (
+            _now(playthrough, at),
+            playthrough.edits[: int(at) + 1][-1],
+            current_futures(session),
+        )
 
         def beneath(surface: pygame.Surface) -> None:
             plans.draw_macro_goals(surface, layout, _diagnostics(session, playthrough), now, session.focus)
             if futures and (layer := overlays.futures_layer(layout, futures, panel, session.selected)):
                 layer.draw(surface, whole)
             overlays.draw_edits(surface, layout, edits, now, at)
-            if drag and playthrough.panel.policy:
+            if drag and playthrough.panel.movers:
                 overlays.draw_goal(surface, layout, drag[0], now[drag[0]], drag[1])
             if edits.keyboard_player is not None:
                 overlays.draw_halo(surface, layout, now[edits.keyboard_player], strong=True)
@@ -95,15 +99,19 @@ class Screen:
         surface.fill(pictures[0].get_at((0, 0)))
         for playthrough, picture, offset in zip(session.playthroughs, pictures, self.offsets, strict=True):
             area = surface.blit(picture, offset + field.topleft, field)
-            title = text(playthrough.panel.title, 32 * point, WHITE)
-            shown = pygame.Rect(max(title.width - area.width, 0), 0, title.width, title.height)
+            title, room = text(playthrough.panel.title, 32 * point, WHITE), area.width
+            if playthrough.scene.game:
+                clock = text(f"Shot clock {shot_clock(playthrough.scene, session.shown)}", 28 * point, WHITE)
+                surface.blit(clock, (area.right - 160 * point, area.top - 30 * point))
+                room -= round(168 * point)
+            shown = pygame.Rect(max(title.width - room, 0), 0, title.width, title.height)
             shown = shown.clip(title.get_rect())  # keep the end of a long path
-            surface.blit(title, (area.centerx - shown.width / 2, area.top - 32 * point), shown)
-        scene = _scene(session, max(session.playthroughs, key=lambda one: one.panel.policy is not None))
+            surface.blit(title, (area.left + (room - shown.width) / 2, area.top - 32 * point), shown)
+        scene = _scene(session, max(session.playthroughs, key=lambda one: bool(one.panel.movers)))
         line = text(scene.subtitle, 24 * point, MUTED)
         surface.blit(line, line.get_rect(center=(surface.width / 2, HEADING * point)))
         captions = Captions(surface, self.page)
-        captions.timeline(scene, session.shown)
+        captions.timeline(scene, _played(session))
         captions.legend(scene)
         return surface
 
@@ -136,7 +144,12 @@ def _field_area(layout: Layout) -> pygame.Rect:
 
 
 def _now(playthrough: Playthrough, at: float) -> np.ndarray:
-    return interpolate(playthrough.scene.positions, np.array([at]))[0]
+    return interpolate(playthrough.scene.positions, np.array([min(at, playthrough.scene.last)]))[0]
+
+
+def _played(session: Session) -> float:
+    """The playhead's place on the timeline, where it waits while an outcome is shown."""
+    return min(session.shown, max(playthrough.scene.last for playthrough in session.playthroughs))
 
 
 def _diagnostics(session: Session, playthrough: Playthrough) -> Diagnostics:
@@ -146,6 +159,8 @@ def _diagnostics(session: Session, playthrough: Playthrough) -> Diagnostics:
 
 
 def _scene(session: Session, playthrough: Playthrough) -> Scene:
-    seed = f"  ·  seed {session.seed}" if playthrough.panel.policy else ""
+    seed = f"  ·  seed {session.seed}" if playthrough.scene.burn_in else ""
     ghost = playthrough.scene.ghost if "ghost" in session.layers else None
-    return replace(playthrough.scene, ghost=ghost, subtitle=playthrough.scene.subtitle + seed)
+    return replace(
+        playthrough.scene, ghost=ghost, subtitle=playthrough.scene.subtitle + seed, frames=session.limit + 1
+    )

@@ -8,10 +8,13 @@ import numpy as np
 
 from sportsim.data.replays import Replays
 from sportsim.errors import SportsimError
+from sportsim.models.matchups import shared_hz
 from sportsim.sports import OFFENSE
 from sportsim.viewer.edits import Edits
+from sportsim.viewer.game import GameHistory
+from sportsim.viewer.panel import Panel
 from sportsim.viewer.playlist import Playlist
-from sportsim.viewer.playthrough import Panel, Playthrough
+from sportsim.viewer.playthrough import Playthrough
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
@@ -40,8 +43,8 @@ class Session:
         if not 1 <= len(panels) <= 2:
             raise SportsimError(f"the viewer shows one policy, or two side by side, not {len(panels)}")
         self.sport, self.panels, self.seed, self.future_count = replays.sport, tuple(panels), seed, futures
-        rates = (panel.policy.hz for panel in panels if panel.policy and panel.policy.hz)
-        self.hz = next(rates, self.sport.hz)
+        policies = [policy for panel in panels for policy in panel.policies]
+        self.hz = shared_hz(policies, self.sport, any(panel.rules for panel in panels))
         self.playlist = Playlist(replays, self.hz, burn_in, split)
         self.speed, self.direction = 1.0, (0, 0)
         self.layers = {"plans"}  # of "futures", "ghost" and "plans"
@@ -51,9 +54,27 @@ class Session:
         self.open(self.playlist.numbers[0] if play is None else play)
 
     @property
+    def limit(self) -> int:
+        """The frame at the timeline's end. Under rules, a possession usually ends before it."""
+        return max(playthrough.limit for playthrough in self.playthroughs)
+
+    @property
+    def finished(self) -> bool:
+        return all(playthrough.finished for playthrough in self.playthroughs)
+
+    @property
+    def last(self) -> int:
+        """Where the playhead stops, once any outcome has been shown. It is known when all have `finished`."""
+        if self.finished:
+            return max(playthrough.scene.end for playthrough in self.playthroughs)
+        return self.limit
+
+    @property
     def ready(self) -> int:
-        """The last frame that every panel has reached."""
-        return min(playthrough.scene.last for playthrough in self.playthroughs)
+        """The last frame that every panel can show. One that has finished waits for the other."""
+        if self.finished:
+            return self.last
+        return min(playthrough.scene.last for playthrough in self.playthroughs if not playthrough.finished)
 
     @property
     def shown(self) -> float:
@@ -85,17 +106,20 @@ class Session:
     def tick(self, seconds: float) -> None:
         if self.playing and self.at < self.ready:
             self.at = min(self.at + seconds * self.speed * self.hz, self.ready)
-        if self.shown == self.real.last:
-            self.playing, self.keyboard_player = False, None
+        if self.finished:
+            self.at = min(self.at, self.last)
+            self.playing &= self.at < self.last
+        if not any(playthrough.is_open_at(int(self.shown)) for playthrough in self.playthroughs):
+            self.keyboard_player = None
 
     def play_or_pause(self) -> None:
-        if self.at == self.real.last:
+        if self.at == self.last:
             self.at = 0.0
         self.playing = not self.playing
 
     def seek(self, at: float) -> None:
         self.release()
-        self.at = float(min(max(at, 0), self.real.last))
+        self.at = float(min(max(at, 0), self.last))
 
     def step(self, frames: int) -> None:
         self.playing = False
@@ -108,7 +132,7 @@ class Session:
         self.layers = self.layers ^ {layer}
 
     def select_next(self) -> None:
-        positions = self.playthroughs[0].scene.positions[int(self.shown)]
+        positions = self.playthroughs[0].scene.positions[: int(self.shown) + 1][-1]
         present = np.flatnonzero(np.isfinite(positions[:, 0]))
         self.selected = next((int(k) for k in present if k > (self.selected or 0)), None)
 
@@ -129,7 +153,10 @@ class Session:
 
     def pass_to(self, player: int) -> None:
         def change(playthrough: Playthrough, edits: Edits) -> Edits:
-            playthrough.check_movable(0, self.frame)
+            if playthrough.game:
+                playthrough.check_present(player, self.frame)
+            else:
+                playthrough.check_movable(0, self.frame)
             return edits.with_pass(player, playthrough.until(self.frame))
 
         self._edit(change)
@@ -142,7 +169,7 @@ class Session:
             playthrough.check_movable(player, self.frame)
             if player == self.keyboard_player:
                 raise SportsimError("you are steering that player")
-            scripted = not (playthrough.panel.policy and playthrough.panel.policy.takes_goals)
+            scripted = not playthrough.panel.policy_for(player).takes_goals
             return edits.with_goal(player, goal, playthrough.until(self.frame), scripted)
 
         self._edit(change)
@@ -162,32 +189,36 @@ class Session:
     def release(self) -> None:
         if self.keyboard_player is not None:
             self.keyboard_player = None
-            if self.ready < self.real.last:
+            if not self.finished:
                 self._branch(self.ready, lambda playthrough, edits: edits)
 
     def _hand_over(self, frame: int) -> None:
         self.handover = self.changed_at = frame
         self.keyboard_player = None
-        self.playthroughs = tuple(
-            Playthrough.of(panel, self.real, self.playlist.burn_in, frame, self._key(number))
-            for number, panel in enumerate(self.panels)
-        )
+        playthroughs = []
+        for number, panel in enumerate(self.panels):
+            rules = panel.rules
+            game = GameHistory.opening(self.playlist, self.play, self.real, frame, rules) if rules else None
+            playthroughs.append(
+                Playthrough.of(panel, self.real, self.playlist.burn_in, frame, self._key(number), game)
+            )
+        self.playthroughs = tuple(playthroughs)
         self.version += 1
 
     def _edit(self, change: Callable[[Playthrough, Edits], Edits]) -> None:
-        if not any(panel.policy for panel in self.panels):
+        if not any(panel.movers for panel in self.panels):
             raise SportsimError("the real play cannot be changed; open the viewer with a policy")
         frame = self.frame
-        if frame == self.real.last:
+        if not any(playthrough.is_open_at(frame) for playthrough in self.playthroughs):
             raise SportsimError("the play is over; go back first")
         self._branch(frame, change)
         self.at = min(self.at, frame) if self.playing else float(frame)
 
     def _branch(self, frame: int, change: Callable[[Playthrough, Edits], Edits]) -> None:
-        """Apply `change` to every policy's playthrough or, if it raises for one, to none."""
+        """Apply `change` to every playthrough that is open at that frame or, if it raises for one, to none."""
         changed = list(self.playthroughs)
         for number, playthrough in enumerate(changed):
-            if playthrough.panel.policy:
+            if playthrough.is_open_at(frame):
                 edits = change(
                     playthrough, playthrough.edits[frame].with_keyboard_player(self.keyboard_player)
                 )

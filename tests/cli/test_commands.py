@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import av
+import pyarrow.csv
 import pytest
 from fake_logs import moments, play, sportvu
+from scripted_game import standing
 
 from sportsim import Replays
 from sportsim.cli import main
@@ -121,3 +123,35 @@ def test_help_does_not_import_torch():
 def test_a_replay_cannot_be_driven(sportsim):
     with pytest.raises(SystemExit, match="--drive needs a policy"):
         sportsim("render replay --replays demo-basketball --out play.png --drive offense")
+
+
+def test_a_matchup_under_rules_is_filmed_exported_and_studied(sportsim, tmp_path):
+    standing(plays=2).save(tmp_path / "drill.replays")
+    game, drivers = (
+        "--replays drill.replays --rules possession",
+        "--driver offense=playmaker --driver defense=still",
+    )
+    ways = drivers, "offense=playmaker,defense=still", "playmaker --driver defense=still"
+    said = {
+        sportsim(f"render {way} {game} --out {i}.png --width 320").splitlines()[1]
+        for i, way in enumerate(ways)
+    }
+    assert len(said) == 1 and said.pop().startswith(("Shot: ", "Turnover: "))
+    sportsim(f"render {drivers} {game} --out path.png --width 320 --path defense_0=20,10")
+    sportsim(f"export {drivers} {game} --out game.csv")
+    table = pyarrow.csv.read_csv(tmp_path / "game.csv")
+    assert table["x"].null_count == 0 < table["real_x"].null_count
+    small = "--preset team --cases 1 --split all --width 320"
+    sportsim(f"study build playmaker replay --driver defense=still {game} {small} --out study")
+    assert json.loads((tmp_path / "study/study.json").read_text())["pairs"][0]["sources"] == [
+        "playmaker, defense=still",
+        "replay",
+    ]
+
+
+def test_driving_both_teams_does_not_replay_the_ball(sportsim, tmp_path):
+    sportsim(
+        "export still --drive offense --drive defense --replays demo-basketball --steps 2 --stride 999 --out both.csv"
+    )
+    rows = pyarrow.csv.read_csv(tmp_path / "both.csv").to_pylist()
+    assert {row["generated"] for row in rows if row["role"] == "ball" and row["frame"] >= 10} == {True}

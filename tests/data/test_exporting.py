@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fake_logs import long_table, match, moments, play, sportvu
+from scripted_game import Chain, Drill, standing
 
 import sportsim
 from sportsim import SportsimError, import_files, load_replays
@@ -63,3 +64,14 @@ def test_export_overwrites_nothing_unasked_and_a_newer_table_is_refused(scripted
         export(scripted[:1], tmp_path / "plays.csv")
     with pytest.raises(SportsimError, match="upgrade sportsim"):
         import_files(to_table(scripted[:1]).to_pandas().assign(sportsim_table=2), tmp_path / "out")
+
+
+def test_whole_possessions_are_exported_to_their_ends_and_import_again(tmp_path):
+    matchups = [{"all": Chain(1)}, {"all": Chain(5)}]
+    result = sportsim.rollout(standing(), matchups, rules=Drill(), steps=None, samples=2)
+    assert result.lengths[0, 0] == 11 and result.lengths[0, 1] > 14
+    assert sportsim.export(result, tmp_path / "game.csv") == 11 * result.lengths.sum()
+    sportsim.import_files(tmp_path / "game.csv", tmp_path / "game.replays")
+    plays = sportsim.load_replays(tmp_path / "game.replays")
+    for back, positions, length in zip(plays, result.positions[0], result.lengths[0], strict=True):
+        np.testing.assert_array_equal(back.positions, positions[:length])

@@ -5,6 +5,7 @@ import av
 import numpy as np
 import pytest
 import torch
+from scripted_game import Chain, Drill, Hoarder, standing
 
 import sportsim
 from sportsim import SportsimError
@@ -187,3 +188,45 @@ def test_rebuilding_drops_the_old_clips_and_keeps_other_files(study, scripted):
     build_study(["still", "replay"], scripted, study.path, overwrite=True, **TINY)
     assert old and not any(clip.exists() for clip in old)
     assert (study.path / "answers.csv").read_text() == "mine"
+
+
+def test_a_matchup_is_a_source_and_both_teams_take_the_ball_with_them(tracks):
+    matchup = {"offense": "still", "defense": "velocity"}
+    plays = gliding("basketball")
+    key, shown = tracks([matchup, "replay"], plays, drive=["offense", "defense"])
+    made, real = (shown[clip] for clip in key.pairs[0].clips)
+    assert key.pairs[0].sources == ("still vs velocity", "replay") and key.cases[0].moving == list(range(11))
+    assert (made[3:, :6] == real[2, :6]).all() and (real[3:, 0] != real[2, 0]).all()
+    np.testing.assert_allclose(made[:, 6:], real[:, 6:])
+    with pytest.raises(SportsimError, match="drives nobody who moves on"):
+        tracks([{"defense": "still"}, "replay"], plays)
+
+
+def test_cases_are_unseen_by_every_policy_of_a_matchup_even_one_of_the_same_name(tracks, scripted):
+    spoilt = Velocity()
+    spoilt.trained_on = Coverage.of(scripted)
+    for matchup in {"offense": spoilt, "defense": Velocity()}, {"offense": Velocity(), "defense": spoilt}:
+        with pytest.raises(SportsimError, match="was trained on"):
+            tracks([matchup, "replay"], preset="team", split=None)
+
+
+def test_under_rules_the_clips_of_a_case_stop_together(tracks):
+    sources, plays = [Hoarder(0), Chain(1), Chain(5)], standing(plays=3)
+    key, shown = tracks(sources, plays, preset="team", rules=Drill(), steps=None, checks=1)
+    longer = sportsim.rollout(plays, Chain(5), rules=Drill(), steps=None, burn_in=3).lengths[
+        key.cases[1].play, 0
+    ]
+    assert [[len(shown[clip]) for clip in pair.clips] for pair in key.pairs] == [
+        [4, 4],
+        [longer] * 2,
+        [43, 43],
+    ]
+    assert all(case.start == 0 for case in key.cases) and "shortest" in key.notes[-1]
+    with pytest.raises(SportsimError, match="use --preset team"):
+        tracks(sources, plays, rules=Drill())
+
+
+def test_under_rules_the_real_ball_is_carried_like_any_other(tracks):
+    key, shown = tracks([Hoarder(0), "replay"], standing(), preset="team", rules=Drill())
+    made, real = (shown[clip] for clip in key.pairs[0].clips)
+    assert (made == real).all() and (real[-1, 0] != real[0, 0]).all()

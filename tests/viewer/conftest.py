@@ -5,7 +5,7 @@ import torch
 from sportsim.data.replays import Replays
 from sportsim.models.baselines import Velocity
 from sportsim.sports import BASKETBALL
-from sportsim.viewer.playthrough import Panel
+from sportsim.viewer.panel import Panel
 from sportsim.viewer.session import Session
 
 
@@ -42,8 +42,10 @@ def watch(plays):
     """Makes a session of the named sides."""
     known = {"velocity": Velocity(), "chaser": Chaser(), "replay": None}
 
-    def make(*names, replays=plays, drive=(), **options):
-        return Session(replays, [Panel(name, known[name], drive) for name in names], **options)
+    def make(*names, replays=plays, drive=(), rules=None, **options):
+        matchups = [dict.fromkeys(drive or ["all"], known[name]) if known[name] else {} for name in names]
+        panels = [Panel.of(*pair, replays.sport, rules) for pair in zip(names, matchups, strict=True)]
+        return Session(replays, panels, **options)
 
     return make
 

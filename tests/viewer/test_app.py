@@ -151,5 +151,6 @@ def test_with_no_arguments_playmaker_plays_the_bundled_plays():
     session.send(2, np.array(replays.sport.target))
     session.at = 14
     jobs.simulate_now(session)
-    assert panel.policy.name == "basketball/playmaker" and "synthetic" in session.real.subtitle
+    assert [policy.name for policy in panel.policies] == ["basketball/playmaker"]
+    assert "synthetic" in session.real.subtitle
     assert np.isfinite(session.playthroughs[0].scene.positions[15]).all()
