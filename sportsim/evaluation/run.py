@@ -15,7 +15,7 @@ from sportsim.environments.scenario import Scenario, load_scenario
 from sportsim.errors import SportsimError
 from sportsim.evaluation.entries import Entries, Entry, labelled
 from sportsim.evaluation.protocols import socialvae, yeh, zheng
-from sportsim.evaluation.protocols.evaluator import Evaluator, ProtocolConfig
+from sportsim.evaluation.protocols.evaluator import REAL, Evaluator, ProtocolConfig, recorded_row
 from sportsim.evaluation.protocols.held_out import choose_for_rows
 from sportsim.evaluation.protocols.matchups import Entrant, Matchup
 from sportsim.evaluation.results import Evaluation
@@ -171,6 +171,10 @@ def _add_paper(
     chosen, names = choose_for_rows(evaluator.replays, split, parts)
     evaluation.add_notes([*chosen.notes, *notes])
     evaluation.add_notes(f"{group[0]} does not apply: {why}." for why in misfits.values())
+    if (kind := recorded_row(chosen.replays)) != REAL and (figures or {"realism", "zheng"} & set(group)):
+        evaluation.add_notes(
+            [f"These plays are {kind}, and so is whatever the papers' protocols label `{REAL}`."]
+        )
     evaluator = replace(evaluator, replays=chosen.replays)
     rows = {names.get(label, label): entrant for label, entrant in rows.items()}
     featured = [names.get(label, label) for label in entries]

@@ -132,3 +132,9 @@ def test_linear_says_when_it_is_not_refitted_and_a_baseline_keeps_its_label(scri
     untrained = sportsim.evaluate("velocity", scripted.split("test"), "socialvae", max_windows=1)
     assert list(untrained.tables["socialvae"].rows) == ["velocity", "still"]
     assert any("linear is left out" in note for note in untrained.notes)
+
+
+def test_a_note_says_when_the_reference_plays_are_synthetic(scripted):
+    for replays, synthetic in ("demo-basketball", True), (scripted, False):
+        notes = sportsim.evaluate("still", replays, "realism", baselines=False, max_windows=2).notes
+        assert any("These plays are synthetic" in note for note in notes) == synthetic

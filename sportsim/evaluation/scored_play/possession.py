@@ -41,8 +41,8 @@ class PlayEvaluator(Evaluator):
     def describe(self) -> str:
         some = f" of {len(self.windows):,}" if len(self.numbers) < len(self.windows) else ""
         return (
-            f"{len(self.numbers):,}{some} openings of {self.config.given / self.hz:.2g} s, each played on "
-            f"{self.config.samples} times. {self.describe_errors()}"
+            f"{len(self.numbers):,}{some} openings of {self.config.given / self.hz:.2g} s, each played out "
+            f"{'once' if self.config.samples == 1 else f'{self.config.samples} times'}. {self.describe_errors()}"
         )
 
 
