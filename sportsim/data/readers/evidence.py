@@ -55,11 +55,14 @@ def extent_of(points: np.ndarray) -> np.ndarray:
 
 
 def fits_field(extent: np.ndarray, sport: Sport) -> bool:
-    return bool(_overshoot(extent, sport) < MARGIN and np.ptp(extent[:, 1]) >= LEAST_SPREAD * sport.width)
+    return bool(
+        overshoots(extent, sport).max() < MARGIN and np.ptp(extent[:, 1]) >= LEAST_SPREAD * sport.width
+    )
 
 
-def _overshoot(extent: np.ndarray, sport: Sport) -> float:
-    return float(max((np.abs(extent - sport.size / 2) - sport.size / 2).max(), 0) / sport.width)
+def overshoots(extent: np.ndarray, sport: Sport) -> np.ndarray:
+    """(2,) how far an extent reaches beyond the end lines and the side lines, as shares of the width."""
+    return (np.abs(extent - sport.size / 2) - sport.size / 2).max(0).clip(0) / sport.width
 
 
 def pace(velocities: np.ndarray, sport: Sport) -> float:
@@ -83,7 +86,7 @@ def misfit(teams: np.ndarray, extent: np.ndarray, seconds: float, sport: Sport) 
     """
     slack, centre = (1 + seconds / 20) ** -0.5, np.nanmean(teams[..., 1]) / sport.width - 0.5
     errors = [
-        min(_overshoot(extent, sport) / 0.04, 2.4),  # substitutes may be tracked too
+        min(overshoots(extent, sport).max() / 0.04, 2.4),  # substitutes may be tracked too
         centre / (0.03 + 0.12 * slack),
         max(0.95 - 0.3 * slack - np.ptp(extent[:, 1]) / sport.width, 0) / (0.05 + 0.08 * slack),
     ]

@@ -16,7 +16,8 @@ from sportsim.sports import SPORTS, Sport, get_sport
 CLEAR_LEAD = 4.0  # by which one system must beat every other
 WORST_FIT = 14.0  # beyond which a system is taken only if it is stated
 _OTHER_UNITS, _RARE, _FORMATS_OWN = 3.0, 6.5, -6.0  # added, for how seldom such a system is used
-_GRIDS = {"soccer": [(120.0, 80.0)]}  # fields in yards that are in wide use
+_YARD_FIELDS = {"soccer": [(120.0, 80.0)]}  # that are in wide use
+_JUST_OUTSIDE = 0.02  # of the field's width: how far beyond a line players often stand
 RATE_ADVICE = "the rate (--hz) is probably wrong"
 
 
@@ -81,11 +82,26 @@ def identify(
             f"at {sample.hz:.4g} Hz and in {best.units}, players' top tenth of speeds starts at {pace(best):.2g} m/s,"
             f" where about 4 is usual; {rate_advice}{f', or try {advice(others)}' if others else ''}"
         )
+    if len(rivals) == 1 and not (options.units or options.field):
+        rivals += [system for system in allowed if _may_be_yards(best, system, extent, sample.seconds)]
     if len(rivals) > 1:
         raise SportsimError(f"{span}, which can be read in several ways; say which: {advice(rivals)}")
     if _is_rare(best, options) or not (insists or best in plausible):
         raise SportsimError(f"{span}, which may be {best}; if it is, pass {advice([best])}")
     return best
+
+
+def _may_be_yards(
+    best: CoordinateSystem, other: CoordinateSystem, extent: np.ndarray, seconds: float
+) -> bool:
+    """Whether a long recording is too long and too wide for the field in metres, but fits it in yards."""
+    return (
+        seconds >= evidence.GAME_SECONDS
+        and (best.units, other.units, other.field) == ("m", "yd", None)
+        and (best.sport, best.origin, best.long_axis) == (other.sport, other.origin, other.long_axis)
+        and bool((evidence.overshoots(best.convert(extent), best.sport) > _JUST_OUTSIDE).all())
+        and bool((evidence.overshoots(other.convert(extent), best.sport) < 2 * _JUST_OUTSIDE).all())
+    )
 
 
 def _sports(sample: MotionSample, options: ImportOptions) -> list[Sport]:
@@ -123,9 +139,18 @@ def _systems(sport: Sport, options: ImportOptions) -> Iterable[CoordinateSystem]
         if field and not options.units:  # then it is stated in the sport's own unit
             unit = CoordinateSystem(sport, units, origin).unit_length
             field = (field[0] / unit, field[1] / unit)
-        grids = _GRIDS.get(sport.name, []) if (units, origin, field) == ("yd", "corner", None) else []
-        for size in [field, *grids]:
+        for size in [field, *([] if field else _other_fields(sport, units, origin))]:
             yield CoordinateSystem(sport, units, origin, axis, size, options.flip_y)
+
+
+def _other_fields(sport: Sport, units: str, origin: str) -> list[tuple[float, float]]:
+    """Sizes that sources often give the field, which a user would have to state with `--field`."""
+    if (units, origin) == ("yd", "corner") and sport.name in _YARD_FIELDS:
+        return _YARD_FIELDS[sport.name]
+    if units != sport.unit:
+        return []
+    tenths, by_length = (10.0 * sport.length, 10.0 * sport.width), (1.0, sport.width / sport.length)
+    return [tenths, by_length] if origin == "corner" else [tenths]
 
 
 def _agrees(system: CoordinateSystem, options: ImportOptions) -> bool:
@@ -138,7 +163,8 @@ def _agrees(system: CoordinateSystem, options: ImportOptions) -> bool:
 def _is_rare(system: CoordinateSystem, options: ImportOptions) -> bool:
     """Whether it differs too little from others, such as pixels or a larger field, to be taken unasked."""
     odd_units = system.units in ("yd", "in") and system.units != (options.units or system.sport.unit)
-    return odd_units or (system.origin == "target" and not options.origin)
+    odd_field = system.field is not None and not options.field
+    return odd_units or odd_field or (system.origin == "target" and not options.origin)
 
 
 def _rarity(system: CoordinateSystem, options: ImportOptions, usual: CoordinateSystem | None) -> float:
@@ -146,7 +172,8 @@ def _rarity(system: CoordinateSystem, options: ImportOptions, usual: CoordinateS
         return _FORMATS_OWN
     odd_percent = system.units == "percent" and system.origin != "corner"
     oddities = _is_rare(system, options) + odd_percent + (system.long_axis == "y")
-    return _OTHER_UNITS * (system.units != system.sport.unit) + _RARE * oddities
+    other_units = system.units != system.sport.unit or (system.field is not None and not options.field)
+    return _OTHER_UNITS * other_units + _RARE * oddities
 
 
 def _as_options(system: CoordinateSystem, fitting: list[CoordinateSystem], options: ImportOptions) -> str:

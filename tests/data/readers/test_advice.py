@@ -144,7 +144,8 @@ def test_a_blank_time_is_bridged_by_the_frame_numbers(blank):
 def test_a_preview_draws_a_play_and_stores_nothing(run, tmp_path, capsys, monkeypatch):
     SOCCER.assign(x=SOCCER.y, y=SOCCER.x).to_csv("table.csv")
     assert run("--out", "match.replays", "--preview") is None
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["match.preview.png", "table.csv"]
+    written = sorted(file.relative_to(tmp_path).as_posix() for file in tmp_path.rglob("*") if file.is_file())
+    assert written == [".sportsim-files/match.preview.png/1.json", "match.preview.png", "table.csv"]
     assert "soccer in m from a corner, y lengthwise, at 10 Hz" in capsys.readouterr().out
     assert "already exists" in run("--out", "match.replays", "--preview")
     assert run("--preview", "--flip-y") is None

@@ -166,3 +166,34 @@ def test_a_placeholder_for_the_ball_is_a_drop_out(placeholder):
 def test_a_substitute_at_zero_is_not_on_the_field():
     (found,) = plays_of(wide_table(goal()).assign(home_12_x=0.0, home_12_y=0.0))
     np.testing.assert_allclose(found.positions, goal(), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("length", ["one", "tenths"])
+def test_a_field_at_another_scale_is_named_and_not_taken_for_fractions_or_inches(name, length):
+    sport, make, hz, players = CASES[name]
+    scale = 1 / sport.length if length == "one" else 10
+    table, field = wide_table(make() * scale, hz, players), (sport.length * scale, sport.width * scale)
+    with pytest.raises(SportsimError, match=f"--origin corner --field {field[0]:g}x{field[1]:g}"):
+        plays_of(table)
+    (found,) = plays_of(table, units=sport.unit, origin="corner", field=field)
+    np.testing.assert_allclose(found.positions, make(), atol=0.02)
+
+
+def test_a_unit_in_the_names_of_columns_counts_unless_another_is_stated():
+    names = {"x": "x (yards)", "y": "y [yd]"}
+    yards, metres = (long_table(goal() / unit).rename(columns=names) for unit in (0.9144, 1))
+    np.testing.assert_allclose(plays_of(yards)[0].positions, goal(), atol=0.02)
+    np.testing.assert_allclose(plays_of(metres, units="m")[0].positions, goal(), atol=0.02)
+
+
+def test_minutes_of_play_that_are_too_long_and_wide_for_metres_may_be_yards():
+    wide = goal().copy()
+    wide[:, 3, 1], wide[:, 4, 1] = 0.5, 67.5
+    wide[:, 1, 0], wide[:, 12, 0] = 103, 2
+    game = pd.concat(long_table(wide - SOCCER.size / 2).assign(play=number) for number in range(19))
+    in_yards = game.assign(x=game.x / 0.9144, y=game.y / 0.9144)
+    with pytest.raises(SportsimError, match="--units m --origin centre or --units yd --origin centre"):
+        plays_of(in_yards)
+    for found in plays_of(game), plays_of(in_yards, units="yd"):
+        np.testing.assert_allclose(found[0].positions, wide, atol=0.02)

@@ -34,6 +34,14 @@ ROLES = {
 }
 WIDE_PAIRS = 4  # of x and y columns, from which a table is wide
 _UNIT = re.compile(r"\s*[(\[][^)\]]{1,12}[)\]]$")
+_UNIT_WORDS = {
+    "m": "m metres meters",
+    "cm": "cm",
+    "mm": "mm",
+    "ft": "ft feet",
+    "in": "in inches",
+    "yd": "yd yds yard yards",
+}
 _AXIS = re.compile(r"(?:(.+?)[ _.-]|(.+\d))([xy])|([xy])(?:[ _.-]|(?=\d))(.+)", re.IGNORECASE)
 _MEMBER = re.compile(r"(.+)[ _.-]([^ _.-]+)|(\D+)(\d+)")
 
@@ -41,6 +49,15 @@ _MEMBER = re.compile(r"(.+)[ _.-]([^ _.-]+)|(\D+)(\d+)")
 def normalised(name: str) -> str:
     """`Time (s)` is `time`, and `Player ID` is `playerid`."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", name.strip()).casefold())
+
+
+def named_units(names: list[str], roles: dict[str, str]) -> str | None:
+    """The unit that the columns of positions give in brackets, as `x (yd)` does, if they agree on one."""
+    pairs = [(roles["x"], roles.get("y", ""))] if "x" in roles else position_columns(names, roles).values()
+    brackets = (_UNIT.search(name.strip()) for pair in pairs for name in pair)
+    words = {found[0].strip(" ()[].").casefold() for found in brackets if found}
+    units = [unit for unit, spellings in _UNIT_WORDS.items() if words & set(spellings.split())]
+    return units[0] if len(units) == 1 else None
 
 
 def find_roles(names: list[str], stated: Mapping[str, str] | None) -> dict[str, str]:

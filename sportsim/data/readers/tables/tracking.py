@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sportsim.data.play import Id
 from sportsim.data.readers.identification import RATE_ADVICE, identify
 from sportsim.data.readers.limits import MAX_FRAMES, MAX_PLAYS, check_limit
 from sportsim.data.readers.options import ImportOptions
-from sportsim.data.readers.tables.columns import column_option, missing, spare_columns
+from sportsim.data.readers.tables.columns import column_option, missing, named_units, spare_columns
 from sportsim.data.readers.tables.detections import BallDetections, Detections, find_detections, flags
 from sportsim.data.readers.tables.table import Categorical, InputTable
 from sportsim.data.readers.timing import read_times, timeline, unrounded
@@ -35,6 +36,8 @@ def read_tracking_table(table: InputTable, roles: dict[str, str], options: Impor
     rate_advice = RATE_ADVICE
     if "time" in roles and not options.hz:
         rate_advice = f"if its times are not seconds, pass {rows.as_frames} and give the rate with --hz"
+    if not (options.units or options.field):
+        options = replace(options, units=named_units(table.names, roles))
     system = identify(sample_motion(clips), options, rate_advice=rate_advice)
     note = ball.inferred and f", with {ball.inferred!r} as the ball"
     recordings = [to_recording(clip, system, f"{system}, at {clip.hz:.4g} Hz{note}") for clip in clips]
