@@ -6,6 +6,7 @@ import numpy as np
 
 from sportsim.data.play import Id, Play
 from sportsim.data.splits import SPLITS
+from sportsim.data.store import FASTEST_HZ, SLOWEST_HZ
 from sportsim.errors import SportsimError
 from sportsim.sports import Sport
 
@@ -26,8 +27,10 @@ def plays_from_arrays(
     masks = None if present is None else list(present)
     if not arrays:
         raise SportsimError("no arrays were given")
-    if not 0 < hz < np.inf:
-        raise SportsimError(f"hz must be a positive number, not {hz}")
+    if hz is None or isinstance(hz, str) or not SLOWEST_HZ <= hz <= FASTEST_HZ:
+        raise SportsimError(
+            f"hz must be a positive number, from {SLOWEST_HZ:g} to {FASTEST_HZ:g}, not {hz!r}"
+        )
     for name, values in {"present": masks, "game_ids": game_ids, "splits": splits}.items():
         if values is not None and len(values) != len(arrays):
             raise SportsimError(f"{name} has {len(values)} entries for {len(arrays)} arrays")
@@ -57,7 +60,12 @@ def _game_id(value: object) -> str | None:
 
 
 def _positions(array: np.ndarray, present: np.ndarray | None, sport: Sport, name: str) -> np.ndarray:
-    positions, count = np.array(array, np.float32), len(sport.agents)
+    try:
+        positions, count = np.array(array, np.float32), len(sport.agents)
+    except (TypeError, ValueError) as error:
+        raise SportsimError(
+            f"{name} is not an array of numbers with the same agents in every frame"
+        ) from error
     if positions.shape[1:] != (count, 2) or len(positions) < 2:
         raise SportsimError(
             f"{name} has shape {positions.shape}; a {sport.name} play is (frames, {count}, 2), of 2 frames or more"

@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,7 +30,7 @@ CHECKSUMS = "checksums.npy"
 BENCHMARKS = "benchmarks"
 _FILES = (MANIFEST, INDEX, *(f"{name}.npy" for name in FRAME_FIELDS))
 _CHECKED_BY = ("start", "length", "hz", "fingerprint")
-_SLOWEST, _FASTEST = 1e-3, 1e5  # frames a second; a rate outside these is damage
+SLOWEST_HZ, FASTEST_HZ = 1e-3, 1e5  # frames a second; a rate outside these is damage
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _LABELS = {
@@ -226,6 +226,13 @@ class StoreWriter:
             with (self.folder / f"{name}.npy").open("ab") as file:
                 file.writelines(_column(play, name).data for play in plays)
 
+    def give_splits(self, splits: Mapping[int, str]) -> None:
+        """Set the given split of the plays that have these fingerprints, and had none."""
+        for number, batch in enumerate(self._batches if splits else []):
+            rows = zip(batch["fingerprint"].to_pylist(), batch["given_split"].to_pylist(), strict=True)
+            given = pa.array([split or splits.get(fingerprint) for fingerprint, split in rows], _TEXT)
+            self._batches[number] = batch.set_column(SCHEMA.names.index("given_split"), "given_split", given)
+
     def finish(self, split_by: str | None = None) -> list[str]:
         """Complete the store and give its splits. Pass `split_by` if `add` was given them; else they are assigned."""
         index = pa.Table.from_batches(self._batches, SCHEMA).combine_chunks()
@@ -296,7 +303,7 @@ def _checked_total(index: pa.Table) -> int:
     if any(index[name].null_count for name in ("start", "length", "hz", "fingerprint", "split")):
         raise ValueError(f"{INDEX} lacks a play's start, length, hz, fingerprint or split")
     start, length, hz = (index[name].to_numpy() for name in ("start", "length", "hz"))
-    if not (hz.min() >= _SLOWEST and hz.max() <= _FASTEST):
+    if not (hz.min() >= SLOWEST_HZ and hz.max() <= FASTEST_HZ):
         raise ValueError(f"{INDEX} gives a play an impossible hz")
     if start[0] or length.min() < 1 or (start[1:] - start[:-1] != length[:-1]).any():
         raise ValueError(f"the plays in {INDEX} do not lie end to end")

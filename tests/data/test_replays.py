@@ -135,3 +135,14 @@ def test_positions_far_from_the_field_are_refused():
     ):
         with pytest.raises(SportsimError, match=message):
             Replays.from_arrays([positions])
+
+
+@pytest.mark.parametrize("hz", [1e9, "25", None])
+def test_a_rate_that_no_store_could_have_is_refused(hz):
+    with pytest.raises(SportsimError, match="hz must be a positive number"):
+        Replays.from_arrays([np.ones((5, 11, 2))], hz=hz)
+
+
+def test_frames_of_unequal_sizes_are_refused():
+    with pytest.raises(SportsimError, match="array 0 is not an array of numbers"):
+        Replays.from_arrays([[np.ones((11, 2)), np.ones((10, 2))]])

@@ -117,6 +117,18 @@ def test_where_a_users_files_share_frames_the_test_file_keeps_them(tmp_path, ord
     np.testing.assert_array_equal([one.positions for one in replays.split("train")], clear)
 
 
+@pytest.mark.parametrize("add", [False, True])
+@pytest.mark.parametrize("rounded", [False, True])
+def test_a_test_file_keeps_its_split_though_its_plays_were_stored_with_none(tmp_path, add, rounded):
+    clips = np.array([play(seed)[::4][:30] for seed in range(12)])
+    everything = save_stats(tmp_path / "all.npz", clips)
+    test = save_stats(tmp_path / "test.npz", clips[:6].round(2) if rounded else clips[:6])
+    for sources in [everything, test] if add else [[everything, test]]:
+        import_files(sources, tmp_path / "store", add=True)
+    replays = load_replays(tmp_path / "store")
+    assert (len(replays), splits_of(replays)[:6], replays.split_by) == (12, ["test"] * 6, "user")
+
+
 def test_plays_that_stand_in_for_validation_share_no_frame_with_training():
     clips = windows(range(12))
     replays = Replays.from_arrays(clips, hz=6.25, splits=["train"] * len(clips))

@@ -7,7 +7,7 @@ import numpy as np
 
 from sportsim.data.coverage import identities, period_key
 from sportsim.data.cutting.plays import SHORTEST_PLAY
-from sportsim.data.importing.repeats import StoredMoments, takes_over
+from sportsim.data.importing.repeats import LaterSplits, StoredMoments, takes_over
 from sportsim.data.play import Play, runs
 from sportsim.data.replays import Replays
 
@@ -52,7 +52,8 @@ class Stored:
 
     def __init__(self, before: Replays | None = None) -> None:
         self._before = before
-        self._moments = StoredMoments(before)
+        self.later_splits = LaterSplits()
+        self._moments = StoredMoments(before, self.later_splits)
         self._fingerprints: dict[int, str | None] = {}  # to the play's given split
         self._stretches: dict[str, list[_Stretch]] = {}
         self._unread: dict[str, list[int]] = {}  # plays of `before`, read only if their period comes again
@@ -82,6 +83,7 @@ class Stored:
         if fingerprint in self._fingerprints and not takes_over(
             play.given_split, self._fingerprints[fingerprint]
         ):
+            self.later_splits.give(fingerprint, self._fingerprints[fingerprint], play.given_split)
             return []
         self._fingerprints[fingerprint] = play.given_split
         if play.clock is None or play.game_id is None or play.period is None:

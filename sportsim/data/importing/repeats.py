@@ -9,6 +9,7 @@ from sportsim.data.replays import Replays
 from sportsim.data.signatures import Moments, Tracks, counting, find_moments, landmarks
 from sportsim.data.splits import SPLITS, canonical_id
 
+type _Labels = tuple[str | None, str | None, int]  # a play's game, given split and fingerprint
 _SIMULATED = "rollout"  # the source of exported rollouts, which repeat real frames on purpose
 _SECONDS_A_MATCH = 3  # an overlap has a landmark every second, and even a rough copy matches one in this many
 
@@ -18,23 +19,32 @@ def takes_over(new: str | None, stored: str | None) -> bool:
     return new is not None and stored is not None and SPLITS.index(new) > SPLITS.index(stored)
 
 
+class LaterSplits(dict[int, str]):
+    """By fingerprint, the splits that copies gave to stored plays which had none. Test wins over the others."""
+
+    def give(self, fingerprint: int, stored: str | None, new: str | None) -> None:
+        if new is not None and stored is None:
+            self[fingerprint] = max(new, self.get(fingerprint, new), key=SPLITS.index)
+
+
 class StoredMoments:
     """The landmarks of the stored plays."""
 
-    def __init__(self, before: Replays | None) -> None:
+    def __init__(self, before: Replays | None, later_splits: LaterSplits) -> None:
+        self._later_splits = later_splits
         self._landmarks = Moments.join([])
         self._durations: list[float] = []
-        self._labels: list[tuple[str | None, str | None]] = []  # each play's game and given split
+        self._labels: list[_Labels] = []
         if before is not None:
             real = before[before.column("source").to_numpy(zero_copy_only=False) != _SIMULATED]
-            games, splits = (real.column(name).to_pylist() for name in ("game_id", "given_split"))
-            self._add(real.tracks, list(zip(games, splits, strict=True)))
+            columns = (real.column(name).to_pylist() for name in ("game_id", "given_split", "fingerprint"))
+            self._add(real.tracks, list(zip(*columns, strict=True)))
 
     def add(self, plays: Sequence[Play]) -> None:
         if real := [play for play in plays if play.source != _SIMULATED]:
-            self._add(Tracks.of(real), [(play.game_id, play.given_split) for play in real])
+            self._add(Tracks.of(real), [(play.game_id, play.given_split, play.fingerprint) for play in real])
 
-    def _add(self, tracks: Tracks, labels: list[tuple[str | None, str | None]]) -> None:
+    def _add(self, tracks: Tracks, labels: list[_Labels]) -> None:
         new = landmarks(tracks)
         places = np.searchsorted(self._landmarks.signatures, new.signatures)
         columns = zip(self._landmarks, new._replace(plays=new.plays + len(self._durations)), strict=True)
@@ -48,7 +58,7 @@ class StoredMoments:
         if not (plays and self._durations):
             return masks
         for (number, stored), offsets in self._offsets(Tracks.of(plays)).items():
-            play, (game, split) = plays[number], self._labels[stored]
+            play, (game, split, fingerprint) = plays[number], self._labels[stored]
             # A game that has its own id is never dropped for resembling another. They go in one split instead.
             is_other_game = game and play.game_id and canonical_id(game) != canonical_id(play.game_id)
             if is_other_game or play.source == _SIMULATED or takes_over(play.given_split, split):
@@ -60,6 +70,7 @@ class StoredMoments:
             # Plays that share a moment and then part, as a simulated play and its real start do, are not copies.
             if len(offsets) >= inside.sum() / play.hz / _SECONDS_A_MATCH:
                 masks[number] |= inside
+                self._later_splits.give(fingerprint, split, play.given_split)
         return masks
 
     def _offsets(self, tracks: Tracks) -> dict[tuple[int, int], list[float]]:

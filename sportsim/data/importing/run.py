@@ -179,6 +179,7 @@ class _Import:
             error = NoPlays(f"no plays were found: {'; '.join(causes[:3]) or 'nothing was given'}{more}")
             error.summary = summary
             raise error
+        self.writer.give_splits(self.stored.later_splits)
         summary.unused = self.writer.finish().count(UNUSED)
         self._write_benchmarks()
         return summary
