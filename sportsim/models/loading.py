@@ -11,7 +11,7 @@ from sportsim._util.names import OURS, refuse_ambiguous
 from sportsim.data.coverage import Coverage
 from sportsim.errors import SportsimError
 from sportsim.models.baselines import Still, Velocity
-from sportsim.models.folder import MANIFEST, ZOO, read_policy
+from sportsim.models.folder import MANIFEST, POLICY, ZOO, read_policy
 from sportsim.sim.drivers import Driver, Handover
 from sportsim.sim.policy import Policy
 
@@ -22,7 +22,8 @@ BASELINES = (*FIXED, "linear")  # these names never mean a folder
 
 def zoo_names() -> list[str]:
     """The trained policies that ship with sportsim, such as "basketball/gvrnnt-full"."""
-    return sorted(manifest.parent.relative_to(ZOO).as_posix() for manifest in ZOO.glob(f"*/*/{MANIFEST}"))
+    found = (folder for folder in ZOO.glob("*/*/") if (folder / MANIFEST).exists() or POLICY.is_in(folder))
+    return sorted(folder.relative_to(ZOO).as_posix() for folder in found)
 
 
 def load_policy(source: PolicySource, *, sport: str = "basketball", into: Policy | None = None) -> Policy:

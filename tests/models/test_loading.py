@@ -102,3 +102,12 @@ def test_replays_names_clash_likewise(name, scripted):
 def test_a_store_may_have_the_name_of_a_set_that_was_never_fetched(scripted):
     scripted.save("sportvu")
     assert sportsim.load_replays("sportvu").digest == scripted.digest
+
+
+def test_a_policy_whose_first_write_was_stopped_before_its_files_were_placed_is_found(tmp_path, monkeypatch):
+    policy = sportsim.load_policy("basketball/linear")
+    monkeypatch.setattr("sportsim._util.outputs.Output.place", lambda output: None)
+    monkeypatch.setattr("sportsim.models.loading.ZOO", tmp_path)
+    sportsim.save_policy(policy, folder := tmp_path / "basketball" / "new")
+    assert not (folder / "policy.json").exists()
+    assert sportsim.load_policy(folder).hz == sportsim.load_policy("new").hz == policy.hz
