@@ -220,6 +220,18 @@ def writing_folder(path: str | Path, overwrite: bool, kind: OutputKind) -> Itera
         output.commit()
 
 
+def regenerate(path: Path, content: bytes) -> None:
+    """Bring a generated file up to date. It may have come from git or a package, and so have no record."""
+    if not (path.is_file() and path.read_bytes() == content):
+        with writing_file(path, overwrite=True, resembles=lambda file: True) as draft:
+            draft.write_bytes(content)
+
+
+def check_regenerable(path: Path) -> None:
+    """Refuse now, before the work, a file that `regenerate` could not replace."""
+    check_file(path, overwrite=True, resembles=lambda file: True)
+
+
 @contextmanager
 def writing_file(
     path: str | Path, overwrite: bool, resembles: Callable[[Path], bool] = lambda file: False

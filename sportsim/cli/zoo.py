@@ -101,6 +101,7 @@ def cards(
 ) -> None:
     """Score the zoo on the test split, and rewrite each policy's card."""
     from sportsim._util.files import replace_file
+    from sportsim._util.outputs import regenerate
     from sportsim.data.replays import load_replays
     from sportsim.evaluation.report import cards
     from sportsim.evaluation.report.scores import baseline_scores, policy_scores
@@ -117,7 +118,7 @@ def cards(
             card = cards.card(
                 name, text.description, text.limits, manifest, found, scores[""], text.start_from
             )
-            replace_file(folder / cards.CARD, card.encode())
+            regenerate(folder / cards.CARD, card.encode())
             print(f"Wrote {folder / cards.CARD}", flush=True)
     tables = cards.merged(scores)
     for page in sorted(docs.glob("*.md")) if docs and not names else []:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import sportsim
 from sportsim import SportsimError
 from sportsim._util.files import WORKSPACES
-from sportsim._util.outputs import OutputKind, writing_folder
+from sportsim._util.outputs import OutputKind, regenerate, writing_folder
 from sportsim._util.spreadsheets import escape_formulas, unescape_formulas
 from sportsim.evaluation.results import Evaluation
 
@@ -66,3 +66,16 @@ def test_escaped_text_starts_no_formula_and_comes_back(text):
     escaped = escape_formulas(text)
     assert not any(cell.startswith(("=", "+", "@", "-a")) for cell in escaped.split(";"))
     assert unescape_formulas(escaped) == text
+
+
+def test_a_generated_file_from_a_checkout_is_kept_as_a_copy_and_a_later_edit_is_refused(tmp_path):
+    write(tmp_path, "card.md")
+    regenerate(tmp_path / "card.md", b"old")
+    assert [file.name for file in tmp_path.iterdir()] == ["card.md"]
+    for content in b"newer", b"newest":
+        regenerate(tmp_path / "card.md", content)
+    assert read(tmp_path) == {"card.md": "newest", "card.earlier-1.md": "old"}
+    write(tmp_path, "card.md", text="mine")
+    with pytest.raises(SportsimError, match="has changed since"):
+        regenerate(tmp_path / "card.md", b"newest")
+    assert read(tmp_path)["card.md"] == "mine"

@@ -30,6 +30,12 @@ def test_a_recipe_without_weights_is_trained_installed_carded_and_listed(run, mo
     run("zoo cards --replays games.replays")
     card = (zoo / "soccer" / "grnn-diag" / "card.md").read_text("utf-8")
     assert "Table 3" in card and "(0.2 minutes)" in card and "NBA" not in card
+    (zoo / "soccer" / "grnn-diag" / "card.md").write_text(f"{card}My notes.", "utf-8")
+    with pytest.raises(sportsim.SportsimError, match=r"card\.md would be lost"):
+        run("zoo cards --replays games.replays")
+    (zoo / "soccer" / "baselines.json").write_text("My scores.")
+    with pytest.raises(sportsim.SportsimError, match=r"baselines\.json would be lost"):
+        run("zoo cards --replays games.replays --rescore")
     assert [(entry["name"], entry["hz"]) for entry in json.loads(run("zoo --json"))] == [
         ("soccer/grnn-diag", 10)
     ]

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sportsim._util.files import replace_file
+from sportsim._util.outputs import check_regenerable, regenerate
 from sportsim._util.progress import Progress
 from sportsim.data.replays import Replays
 from sportsim.evaluation.protocols import socialvae
@@ -69,6 +69,7 @@ def _saved(file: Path, weights: str, replays: Replays) -> Scores | None:
 def _measure(
     policies: dict, replays: Replays, protocols: list[str], weights: str, file: Path, **options: Any
 ) -> Scores:
+    check_regenerable(file)
     evaluation = evaluate(policies, replays, protocols, **options)
     groups = {
         key: {
@@ -80,5 +81,5 @@ def _measure(
         for key, table in evaluation.tables.items()
     }
     scores = Scores(weights, replays.digest, evaluation.notes, evaluation.to_dict()["tables"], groups)
-    replace_file(file, msgspec.json.encode(scores) + b"\n")
+    regenerate(file, msgspec.json.encode(scores) + b"\n")
     return scores
