@@ -153,7 +153,9 @@ def _read(item: Input, options: ImportOptions) -> Iterator[FileResult]:
             replace(result, archive=item.source.absolute()) for result in _archive(item.source, options)
         )
     else:
-        yield _attempt(item.name, partial(_single, item, options, lambda path: read_file(Path(path))))
+        result = _attempt(item.name, partial(_single, item, options, lambda path: read_file(Path(path))))
+        # `split_named_by` takes a relative path for one within an archive.
+        yield replace(result, path=result.path and Path(result.path).absolute())
 
 
 def _attempt(name: str, read: Callable[[], FileResult]) -> FileResult:

@@ -178,3 +178,13 @@ def test_pffs_extra_time_is_on_the_pitch(data):
     )
     assert default.period.max() == 4
     np.testing.assert_allclose(default.positions, native.positions, atol=1e-3)
+
+
+def test_a_folder_called_test_gives_a_match_its_split_only_beside_another(files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "test").mkdir()
+    for file in files:
+        shutil.copy(file, "test")
+    assert not import_files("test", "out").given_splits
+    (tmp_path / "train").mkdir()
+    assert import_files("test", "out", overwrite=True).given_splits == {"test": 1}
