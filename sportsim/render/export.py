@@ -103,6 +103,8 @@ def write_mp4(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
     # Converted to BT.709 and tagged as such, since video players show untagged colours differently.
     options = {"crf": "18", "preset": "veryfast", "colorspace": "bt709", "color_range": "tv"}
     options |= {"color_primaries": "bt709", "color_trc": "iec61966-2-1"}
+    # Without this, x264's output can depend on leftover memory, so equal pictures may give unequal clips.
+    options["x264-params"] = "cpu-independent=1"
     with av.open(str(path), "w", format="mp4", container_options={"movflags": "+faststart"}) as video:
         stream = video.add_stream("h264", rate=fps, options=options)
         codec = stream.codec_context
