@@ -116,6 +116,8 @@ def rollout_in_blocks(
     every = replays.windows(burn_in + (1 if steps is None else steps), stride, hz)
     if steps is None:
         every = WholePlays.of(replays, hz, burn_in, round(start * hz))
+        if start and not len(every):
+            raise SportsimError(f"no play outlasts a burn-in that starts {start:g} s into it")
     numbers = None if windows is None else np.atleast_1d(windows)
     if pass_to is not None:
         variants = [with_pass(variant, pass_to, every, numbers, burn_in) for variant in variants]

@@ -25,7 +25,7 @@ _POOL_DEPTH = 4  # episodes that are ready for each scene, when the device resta
 _WORK_TO_COMPILE = 50_000  # in steps of one scene with no policy: about as long as compiling takes
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     """What one step brought A controlled agents."""
 
     rewards: Tensor  # (N, A)
@@ -164,17 +164,17 @@ class BatchedEnv(PureEnv):
         known = self.state.tags if self.restarts_on_device else self.episodes
         return {name: known[name] for name in ("play", "player")[: 1 + bool(self.draws.role)]}
 
-    def step(self, actions: Tensor) -> Outcome:
+    def step(self, actions: Tensor) -> StepResult:
         """`actions` are (N, A, action_size). A scene that has ended must restart before its next step counts."""
         rewards, terms = self._run(self.advance, actions)
         self.steps_taken += 1
         truncated = self.steps_taken >= self.episodes["steps"]
         if self.state.game is None:
-            return Outcome(rewards, terms, np.zeros(self.count, bool), truncated)
+            return StepResult(rewards, terms, np.zeros(self.count, bool), truncated)
         terminated = self.state.game.ending.cpu().numpy() != IN_PLAY
-        return Outcome(rewards, terms, terminated, truncated & ~terminated)
+        return StepResult(rewards, terms, terminated, truncated & ~terminated)
 
-    def step_on_device(self, actions: Tensor) -> Outcome:
+    def step_on_device(self, actions: Tensor) -> StepResult:
         """A step in which scenes that have ended restart instead, with no value read by the host.
 
         The host cannot foresee when rules end an episode. So between steps it tops up the pool, just often
@@ -185,7 +185,7 @@ class BatchedEnv(PureEnv):
             self._pool.fill()
             self._steps_in_stock = 2 * self._pool.depth
         self._steps_in_stock, self._synced = self._steps_in_stock - 1, False
-        return Outcome(*self._run(self.advance_or_renew, actions, self._pool.prepared))
+        return StepResult(*self._run(self.advance_or_renew, actions, self._pool.prepared))
 
     def sync(self) -> None:
         """Bring `episodes`, `steps_taken` and `restarts` up to date with what the device has done by itself."""

@@ -16,7 +16,7 @@ from sportsim.errors import SportsimError
 from sportsim.games.registry import get_rules
 from sportsim.games.rewards import checked_rewards
 from sportsim.models.loading import by_agent, resolve_drivers
-from sportsim.models.matchups import default_ball_driver, with_chooser
+from sportsim.models.matchups import default_ball_driver, forgets_ball, with_chooser, with_mover
 from sportsim.sim.drivers import DriverMap
 from sportsim.sim.physics import Limits
 from sportsim.sim.policy import Policy
@@ -73,14 +73,18 @@ def build_batch(
     }
     # They are loaded together, so that a policy that is named for several jobs runs once.
     jobs = {"judge": judge if "likelihood" in rewards else None, "steered": steered}
-    jobs["ball"] = default_ball_driver(sport) if rules else None
-    matchup, loaded = resolve_drivers([{**named, **drivers}, jobs], sport.name)
+    matchup, callers = {**named, **drivers}, {sport.agents[i]: "caller" for i in controlled}
+    needs_mover = bool(matchup) and not rules and forgets_ball(matchup | callers, sport)
+    jobs["ball"] = default_ball_driver(sport) if rules or needs_mover else None
+    matchup, loaded = resolve_drivers([matchup, jobs], sport.name)
     judge, steered, spare = (job if isinstance(job, Policy) else None for job in loaded.values())
     if rules:
         matchup = with_chooser(matchup, sport, spare)
     if jobs["judge"] and not (judge and judge.likelihood):
         raise SportsimError("the `judge` gives no likelihood; try basketball/playmaker")
-    matchup |= {sport.agents[i]: steered or "caller" for i in controlled}
+    individuals = sport.select(set(matchup) & set(sport.agents[1:]) - set(callers))
+    matchup |= dict.fromkeys(callers, steered or "caller")
+    matchup = with_mover(matchup, sport, spare) if needs_mover else matchup
 
     frames, watchers = (chosen.burn_in, chosen.max_cycles), [judge] if judge else []
     simulator = Simulator(
@@ -95,7 +99,9 @@ def build_batch(
         bfloat16=bfloat16,
     )
     starts = Starts(replays, sport.hz, chosen.burn_in)
-    draws = EpisodeDraws(starts, _in_split(replays, split), controlled, role, openings=bool(rules))
+    draws = EpisodeDraws(
+        starts, _in_split(replays, split), controlled, role, individuals, openings=bool(rules)
+    )
     chooser = ball if isinstance(ball := matchup.get("ball_0"), Policy) else spare
     options: dict[str, Any] = {"joint": joint, "judge": judge, "steered": steered, "chooser": chooser}
     return BatchedEnv(

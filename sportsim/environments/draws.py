@@ -30,11 +30,17 @@ class EpisodeDraws:
     """Turns random keys into episodes from the `allowed` plays.
 
     With `openings` every play is equally likely, and an episode starts at its first frame. Otherwise every
-    window with room for an episode is.
+    window with room for an episode is. Players who are `named` for a driver of their own are not drawn for a role.
     """
 
     def __init__(
-        self, starts: Starts, allowed: np.ndarray, controlled: list[int], role: str | None, openings: bool
+        self,
+        starts: Starts,
+        allowed: np.ndarray,
+        controlled: list[int],
+        role: str | None,
+        named: list[int],
+        openings: bool,
     ) -> None:
         self.starts, self.controlled, self.role, self.openings = starts, controlled, role, openings
         self.plays = np.flatnonzero(allowed & (starts.lengths > starts.burn_in))
@@ -44,6 +50,9 @@ class EpisodeDraws:
             )
         self._usual_room = int(np.median(starts.lengths[self.plays] - starts.burn_in))
         self._candidates = starts.replays.sport.outfield(ROLES[role]) if role else controlled
+        if role == "ball_handler" and set(named) & set(self._candidates):
+            raise SportsimError("any attacker may be the ball handler, so none can have a driver of his own")
+        self._candidates = [agent for agent in self._candidates if agent not in named]
         self._windows: Windows | None = None
 
     def draw(self, keys: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:

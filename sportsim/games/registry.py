@@ -8,7 +8,7 @@ from torch import Tensor
 
 from sportsim._util.files import expanded
 from sportsim.errors import SportsimError
-from sportsim.games.basketball.fitted import read_fitted
+from sportsim.games.basketball.fitted import SHIPPED, read_fitted
 from sportsim.games.basketball.rules import Possession
 from sportsim.games.basketball.shots import expected_points
 from sportsim.sim.rules import Rules
@@ -20,11 +20,13 @@ _SHOT_VALUES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"basketball": exp
 
 def get_rules(rules: str | Path | Rules | None, sport: str) -> Rules | None:
     """Rules by name, or from a file that `sportsim fit-rules` wrote."""
+    if isinstance(rules, Rules) and rules.sport not in (None, sport):
+        raise SportsimError(f"these rules are for {rules.sport}, but the replays are {sport}")
     if rules is None or isinstance(rules, Rules):
         return rules
     known = RULES.get(sport, {})
     if "possession" in known and str(rules).lower().endswith(".toml"):
-        return Possession(read_fitted(expanded(rules)))
+        return Possession(read_fitted(expanded(rules), like=SHIPPED))
     if rules not in known:
         raise SportsimError(f"{sport} has no rules {rules!r}; it has {', '.join(known) or 'none'}")
     return known[str(rules)]

@@ -11,8 +11,8 @@ from torch.nn.functional import pad
 
 from sportsim.errors import SportsimError
 from sportsim.games.registry import shot_value
-from sportsim.sim.moves import FAR, Move, beyond_lines
-from sportsim.sim.physics import norm
+from sportsim.sim.moves import FAR, Move, inside_lines
+from sportsim.sim.physics import CONTACT, norm
 from sportsim.sports import BALL, DEFENSE, GROUPS, OFFENSE
 
 type Term = Callable[[Move], Tensor]
@@ -20,7 +20,6 @@ PLAYERS = slice(1, None)
 # Lengths are in the sport's reach.
 _HALF_FREE = 2.0  # from the nearest defender
 _CROWDED = 4.0  # from the nearest team-mate
-_CONTACT = 0.5
 _ON_THE_MOVE = 1.0  # a second
 _EASY_PASS = 0.36  # of the field's width
 _EASY = 0.25  # of a full action: a speed, and a change of speed in a second, that most of real play is under
@@ -62,11 +61,11 @@ def spacing(move: Move) -> Tensor:
 
 
 def collisions(move: Move) -> Tensor:
-    return _only(move, PLAYERS, _shortfall(move, PLAYERS, _CONTACT))
+    return _only(move, PLAYERS, _shortfall(move, PLAYERS, CONTACT))
 
 
 def bounds(move: Move) -> Tensor:
-    return -torch.log1p(beyond_lines(move.positions, move.sport) / move.sport.reach)
+    return -torch.log1p((inside_lines(move.positions, move.sport) / -move.sport.reach).relu())
 
 
 def strain(move: Move) -> Tensor:
@@ -175,5 +174,5 @@ def _threat(move: Move, defender: Tensor) -> Tensor:
     return (
         shot_value(sport, place, defender)
         * free
-        * (move.present[:, offense] & (beyond_lines(place, sport) == 0))
+        * (move.present[:, offense] & (inside_lines(place, sport) >= 0))
     )

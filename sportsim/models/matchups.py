@@ -49,11 +49,11 @@ def load_matchups(
     variants: Sequence[Mapping[str, Any]], sport: Sport, ruled: bool
 ) -> list[dict[str, Driver]]:
     """Load the policies that matchups name, and give the ball a driver wherever it needs one."""
-    needed = ruled or any(_forgets_ball(drivers, sport) for drivers in variants)
+    needed = ruled or any(forgets_ball(drivers, sport) for drivers in variants)
     *matchups, spare = resolve_drivers(
         [*variants, {"ball": default_ball_driver(sport) if needed else None}], sport.name
     )
-    return [(with_chooser if ruled else _with_mover)(drivers, sport, spare["ball"]) for drivers in matchups]
+    return [(with_chooser if ruled else with_mover)(drivers, sport, spare["ball"]) for drivers in matchups]
 
 
 def with_chooser(drivers: dict[str, Driver], sport: Sport, default: Driver | None) -> dict[str, Driver]:
@@ -62,24 +62,25 @@ def with_chooser(drivers: dict[str, Driver], sport: Sport, default: Driver | Non
     named = drivers[name] if name else None
     if not isinstance(named, Policy | str | None) and name != "all":
         raise SportsimError("under rules the ball moves by its holder's choices, so it can have no path")
-    chooser = (
-        named if isinstance(named, str) or (isinstance(named, Policy) and named.makes_choices) else default
-    )
+    # The replay chooses with hindsight, so only where it is named for the ball itself.
+    able = named.makes_choices if isinstance(named, Policy) else isinstance(named, str) and name != "all"
+    chooser = named if able else default
     return drivers if chooser is None else drivers | {"ball_0": chooser}
 
 
-def _with_mover(drivers: dict[str, Driver], sport: Sport, default: Driver | None) -> dict[str, Driver]:
+def with_mover(drivers: dict[str, Driver], sport: Sport, default: Driver | None) -> dict[str, Driver]:
     """A replayed ball makes no sense once no player is replayed, so the offense's policy takes it if it can."""
-    if not _forgets_ball(drivers, sport):
+    if not forgets_ball(drivers, sport):
         return drivers
-    attack = drivers[names_by_agent(drivers, sport)[sport.team_size]]
-    mover = attack if isinstance(attack, Policy) and 0 in sport.select(attack.drives) else default
+    names = names_by_agent(drivers, sport)
+    able = [drivers[names[sport.team_size]], default, drivers[names[2 * sport.team_size]]]
+    mover = next((d for d in able if isinstance(d, Policy) and 0 in sport.select(d.drives)), None)
     if mover is None:
         raise SportsimError("every player has a driver but the ball has none; name one for `ball`")
     return drivers | {"ball_0": mover}
 
 
-def _forgets_ball(drivers: Mapping[str, Any], sport: Sport) -> bool:
+def forgets_ball(drivers: Mapping[str, Any], sport: Sport) -> bool:
     names = names_by_agent(drivers, sport)
     driven = {
         agent for agent, name in names.items() if not isinstance(d := drivers[name], str) or d != "replay"

@@ -117,6 +117,12 @@ class BallEvents:
     shot_place: np.ndarray  # (..., T, 2) where the shooter let go, NaN at other frames
 
 
+def last_held(holder: np.ndarray, sport: Sport) -> np.ndarray:
+    """(B, T) at each frame, the latest frame so far at which an attacker held the ball; 0 if there is none."""
+    held = (holder != NOBODY) & (holder <= sport.team_size)
+    return np.maximum.accumulate(np.where(held, np.arange(holder.shape[1]), 0), 1)
+
+
 def ball_events(positions: np.ndarray, sport: Sport, hz: float, ruled: BallState | None = None) -> BallEvents:
     """The ball in (..., T, K, 2) positions, which are NaN where absent.
 

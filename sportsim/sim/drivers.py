@@ -107,7 +107,7 @@ class DriverMap:
         """(V,) whether the replay moves anyone or makes any choice, so that a scene cannot outlast it."""
         return (~self.departs | (self.choosers == REPLAY)).any(1)
 
-    def scripts(self, variants: np.ndarray, windows: np.ndarray, steps: int) -> np.ndarray | None:
+    def path_places(self, variants: np.ndarray, windows: np.ndarray, steps: int) -> np.ndarray | None:
         """(B, steps, K, 2) the scripted positions of each scene, NaN where there is none."""
         if not self.paths:
             return None

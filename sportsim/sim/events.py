@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from sportsim.sim.ball import NOBODY, BallEvents
+from sportsim.sim.ball import NOBODY, BallEvents, last_held
 from sportsim.sim.rules import Rules
 from sportsim.sim.state import FIRST_TURNOVER, GameState
 from sportsim.sports import Sport
@@ -29,23 +29,23 @@ def event_table(
     positions, last = positions.reshape(-1, *positions.shape[2:]), lengths.ravel() - 1
     holder, passer, shooter = (v.reshape(-1, frames) for v in (ball.holder, ball.passer, ball.shooter))
     held = (holder != NOBODY) & (holder <= sport.team_size)
-    last_held = np.maximum.accumulate(np.where(held, np.arange(frames), 0), 1)
+    held_at = last_held(holder, sport)
 
     # Each part gives an event's scenes, frames, agents and other agents.
     scene, frame = np.nonzero(passer != NOBODY)
     thrower, catcher = passer[scene, frame], holder[scene, frame]
     parts = [
-        ("pass", scene, last_held[scene, frame - 1] + 1, thrower, catcher),
+        ("pass", scene, held_at[scene, frame - 1] + 1, thrower, catcher),
         ("catch", scene, frame, catcher, thrower),
     ]
     scene, frame = np.nonzero(shooter != NOBODY)
-    parts.append(("shot", scene, last_held[scene, frame], shooter[scene, frame], NOBODY))
+    parts.append(("shot", scene, held_at[scene, frame], shooter[scene, frame], NOBODY))
     if game:
         every = np.arange(len(last))
         target, ending, points = (
             v.numpy()[every, last - burn_in + 1] for v in (game.target, game.ending, game.points)
         )
-        released = last_held[every, last]
+        released = held_at[every, last]
         attacker = np.where(held[every, released], holder[every, released], target)
         scene = np.flatnonzero(target != attacker)  # the last pass was never caught
         parts.append(("pass", scene, released[scene] + 1, attacker[scene], target[scene]))

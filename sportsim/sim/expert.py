@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from sportsim.sim.actions import KEEP, SHOOT
-from sportsim.sim.ball import NOBODY, ball_events
+from sportsim.sim.ball import NOBODY, ball_events, last_held
 from sportsim.sports import Sport
 
 _HANDS = 0.7  # in the sport's reach: a ball that is further from a shooter has been released
@@ -22,9 +22,8 @@ def intent_labels(positions: np.ndarray, sport: Sport, hz: float) -> np.ndarray:
         np.arange(positions.shape[1]),
     )
     labels = np.where(ball.holder <= sport.team_size, ball.holder, NOBODY)
-    last_held = np.maximum.accumulate(np.where(labels != NOBODY, frames, 0), 1)
     play, arrival = np.nonzero(ball.shooter != NOBODY)
-    shooter, last = ball.shooter[play, arrival], last_held[play, arrival]
+    shooter, last = ball.shooter[play, arrival], last_held(ball.holder, sport)[play, arrival]
     # He counts as the holder until the ball is well away, so at his last such frame it may already have left.
     left = (
         np.linalg.norm(positions[play, last, 0] - positions[play, last, shooter], axis=-1)

@@ -16,12 +16,10 @@ from sportsim.sports import Sport
 FAR = 1e4  # the distance to someone who is absent
 
 
-def beyond_lines(positions: Tensor, sport: Sport) -> Tensor:
-    """(...) how far outside the field each of (..., 2) positions is; 0 inside."""
+def inside_lines(positions: Tensor, sport: Sport) -> Tensor:
+    """(...) how far each of (..., 2) positions is from the nearest line. It is negative out of bounds."""
     x, y = positions.unbind(-1)
-    half_length, half_width = sport.length / 2, sport.width / 2
-    along, across = (x - half_length).abs() - half_length, (y - half_width).abs() - half_width
-    return torch.maximum(along, across).clamp(min=0)
+    return torch.minimum(torch.minimum(x, sport.length - x), torch.minimum(y, sport.width - y))
 
 
 @dataclass(frozen=True)

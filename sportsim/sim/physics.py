@@ -14,7 +14,7 @@ from sportsim.sim.state import SimState, of_agent
 from sportsim.sports import BALL, Sport
 
 _NO_LIMIT = 1e9
-_CONTACT = 0.5  # in the sport's reach: how near two players' centres may come
+CONTACT = 0.5  # in the sport's reach: how near two players' centres may come
 _CARRY = 1 / 3  # in the sport's reach: a holder has the ball this far from him, towards the target
 
 
@@ -58,7 +58,7 @@ class Physics:
         self, sport: Sport, hz: float, limits: Limits | None, contact: bool, device: torch.device
     ) -> None:
         self._target, self._carry = torch.tensor(sport.target, device=device), _CARRY * sport.reach
-        self._apart = _CONTACT * sport.reach if contact else None
+        self._apart = CONTACT * sport.reach if contact else None
         self._limits = None  # the (K, 1) longest displacement, and largest change of displacement
         if limits:
             ball = sport.types[:, None] == BALL

@@ -12,7 +12,7 @@ from sportsim.sim.moves import Move
 from sportsim.sim.noise import normal_noise
 from sportsim.sim.physics import BallCourse, Limits
 from sportsim.sim.policy import Clip
-from sportsim.sim.state import FIRST_TURNOVER, IN_PLAY, SHOT, GameState, SimState, of_agent
+from sportsim.sim.state import FIRST_TURNOVER, IN_PLAY, SHOT, GameState, SimState, of_agent, where_scenes
 from sportsim.sports import OFFENSE, Sport
 
 _NOISE_STREAM = 1
@@ -24,6 +24,7 @@ class Rules:
     A subclass says what a shot is worth and how the ball is lost. Its methods are pure functions of a `Move`.
     """
 
+    sport: str | None = None  # the name of the only sport that they suit
     clock: float  # seconds that a possession may last
     pass_speed: float  # in the sport's unit per second
     turnovers: tuple[str, ...] = ()  # the ways of losing the ball, besides running out of time
@@ -61,7 +62,12 @@ class Referee:
         holder, zeros = torch.where(holding > 0, target, NOBODY), torch.zeros_like(clock)
         ball = BallState(holder, nobody, nobody, last, of_agent(state.positions, last), zeros)
         game = GameState(target, clock, torch.zeros_like(target), zeros, (holding - 1).clamp(min=0) / self.hz)
-        return replace(state, ball=ball, game=game)
+        # The rules move the ball from here on, so if tracking has lost it, it is put with that player.
+        place = torch.where(
+            given.present[:, -1, :1], state.positions[:, 0], of_agent(state.positions, target)
+        )
+        positions = torch.cat([place[:, None], state.positions[:, 1:]], 1)
+        return replace(state, positions=positions, ball=ball, game=game)
 
     def course(self, state: SimState, choices: Mapping[int, Tensor | None]) -> BallCourse:
         """Where the ball goes, given each driver's (B,) choice by its code. Only the holder's driver counts.
@@ -81,7 +87,7 @@ class Referee:
         target = torch.where(thrown, receiver, state.game.target)
         return BallCourse(target, held & ~thrown, held & (choice == SHOOT), self.rules.pass_speed / self.hz)
 
-    def judge(self, move: Move, course: BallCourse, reached: Tensor) -> SimState:
+    def call(self, move: Move, course: BallCourse, reached: Tensor) -> SimState:
         """The state after a move, with the ball's new state and any shot or turnover."""
         before, after = move.before, move.after
         assert before.ball is not None and before.game is not None
@@ -106,4 +112,8 @@ class Referee:
         ending = torch.where(kind < chances.shape[-1], FIRST_TURNOVER + kind, ending)
         shot = ending == SHOT
         game = replace(game, ending=ending, points=torch.where(shot, self.rules.shot_points(move), 0))
+        # A pass that ends in a turnover was never caught.
+        dropped = (ending >= FIRST_TURNOVER) & ~course.kept
+        loose = torch.full_like(target, NOBODY)
+        ball = where_scenes(dropped, replace(before.ball, holder=loose, passer=loose), ball)
         return replace(after, ball=replace(ball, shooter=torch.where(shot, target, NOBODY)), game=game)

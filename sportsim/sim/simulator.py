@@ -90,14 +90,15 @@ class Simulator:
         variants = zeros if variants is None else variants
         given, truth = clip[:burn_in], clip[burn_in - 1 :]
         codes, scene_keys = self._tensor(self.driver_map.codes[variants]), self._tensor(keys)
-        places = torch.where((codes == REPLAY)[:, None, :, None], truth.positions, torch.nan)
-        paths = self.driver_map.scripts(variants, zeros if windows is None else windows, len(truth) - 1)
+        shown = _steady(truth) if self.rules else truth
+        places = torch.where((codes == REPLAY)[:, None, :, None], shown.positions, torch.nan)
+        paths = self.driver_map.path_places(variants, zeros if windows is None else windows, len(truth) - 1)
         if paths is not None:
             path = self._tensor(paths)
             places[:, 1:] = torch.where(path.isnan(), places[:, 1:], path)
         # Whether a driven agent later leaves the real play is part of the future, so his presence stays as it is.
         departs = self._tensor(self.driver_map.departs[variants])
-        attendance = torch.where(departs[:, None], truth.present[:, :1], truth.present)
+        attendance = torch.where(departs[:, None], shown.present[:, :1], shown.present)
         rows = torch.arange(len(replay) * len(truth), device=self.device).view(len(replay), -1)
         intents = self._tensor(openings.intents) if openings else torch.full_like(rows, NOBODY)
         tables = (
@@ -110,7 +111,7 @@ class Simulator:
         )
         state = SimState(
             positions=truth.positions[:, 0],
-            present=truth.present[:, 0],
+            present=shown.present[:, 0],
             recent=recent_steps(given),
             t=torch.zeros_like(scene_keys),
             row=rows[:, 0],
@@ -189,7 +190,7 @@ class Simulator:
         )
         after = SimState(now.positions, present, recent, t, row, memories, *fixed)
         if self.referee and course and reached is not None:
-            return self.referee.judge(Move(self.sport, self.hz, state, after), course, reached)
+            return self.referee.call(Move(self.sport, self.hz, state, after), course, reached)
         if self._reader and state.ball is not None:
             return replace(after, ball=self._reader.advance(state.ball, before, now))
         return after
@@ -212,6 +213,18 @@ class Simulator:
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.device)
+
+
+def _steady(clip: Clip) -> Clip:
+    """The ball and whoever is there at first stay throughout, since a pass needs somewhere to go.
+
+    A player who leaves the real play stands where he was last seen.
+    """
+    frames = torch.arange(len(clip), device=clip.present.device)[:, None]
+    last_seen = (frames * clip.present).cummax(1).values
+    present = clip.present[:, :1].repeat(1, len(clip), 1)
+    present[..., 0] = True
+    return Clip(clip.positions.take_along_dim(last_seen[..., None], 1), present)
 
 
 def _merge(diagnostics: dict[str, Tensor], notes: dict[str, Tensor], own: Tensor) -> None:

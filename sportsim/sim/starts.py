@@ -103,6 +103,7 @@ class Starts:
             # One frame more than a play has, because its very end may fall between two of the simulator's frames.
             frames = self.lengths[new] + 1
             whole = self.read(np.array(new), np.zeros(len(new), int), int(frames.max()), hindsight=True)
+            whole[np.arange(frames.max()) >= frames[:, None]] = np.nan
             labels = intent_labels(whole, self.replays.sport, self.hz).astype(np.int16)
             self._intents |= {play: row[:count] for play, row, count in zip(new, labels, frames, strict=True)}
         ahead = np.rint(handover).astype(int)[:, None] + np.arange(steps + 1)

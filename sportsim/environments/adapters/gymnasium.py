@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from torch import Tensor
 
 from sportsim.environments.adapters.spaces import ActionFormat, observation_space
-from sportsim.environments.batched import BatchedEnv, Outcome
+from sportsim.environments.batched import BatchedEnv, StepResult
 from sportsim.environments.episode import Episode, Renderer, metadata
 from sportsim.errors import SportsimError
 from sportsim.sports import OFFENSE
@@ -31,7 +31,7 @@ class _JointAgent:
         attackers = int((batch.sport.types[batch.controlled] == OFFENSE).sum())
         self._paid = slice(attackers) if batch.simulator.rules and attackers else None
 
-    def _shared(self, outcome: Outcome) -> tuple[Tensor, dict[str, Tensor]]:
+    def _shared(self, outcome: StepResult) -> tuple[Tensor, dict[str, Tensor]]:
         """(N,) the reward, and each of its terms."""
         rewards, terms = outcome.rewards, outcome.terms
         if self._paid is not None:

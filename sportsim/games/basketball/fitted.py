@@ -30,11 +30,21 @@ class FittedRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     ]  # for each play of the logs: "points", and how often each kind of turnover ends it
 
 
-def read_fitted(file: Path) -> FittedRules:
+def read_fitted(file: Path, like: FittedRules | None = None) -> FittedRules:
+    """With `like`, the file must have the same weights by name."""
     fitted = read_toml(file, FittedRules)
     if (fitted.format, fitted.version) != (FORMAT, VERSION):
         raise SportsimError(f"{file} is not version {VERSION} of {FORMAT}; upgrade sportsim, or fit it again")
+    if like and (odd := sorted(_weight_names(fitted) ^ _weight_names(like))):
+        raise SportsimError(f"{file} has a weight that is missing or unknown: {', '.join(odd)}")
+    if not fitted.pass_speed > 0:
+        raise SportsimError(f"{file}: pass_speed must be above 0")
     return fitted
+
+
+def _weight_names(fitted: FittedRules) -> set[str]:
+    models = {"made": fitted.made, "and_one": fitted.and_one, **fitted.turnovers}
+    return {f"{model}.{name}" for model, weights in models.items() for name in weights}
 
 
 def logistic(weights: Weights, features: dict[str, Tensor]) -> Tensor:

@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from sportsim.games.basketball.shots import expected_points, hoop_distance
-from sportsim.games.basketball.turnovers import DEFENSE
+from sportsim.games.basketball.turnovers import DEFENDERS
 from sportsim.sim.actions import KEEP, SHOOT
 from sportsim.sim.physics import norm, shortened
 from sportsim.sim.policy import Clip, Frame, Policy, State
 from sportsim.sim.state import of_agent
 from sportsim.sports import BASKETBALL
 
-_OFFENSE = slice(1, 6)
+_ATTACKERS = slice(1, 6)
 _STRIDE = 18 / BASKETBALL.hz  # a hard run
 _AT_THE_RIM = 3.0
 _PATIENCE = 12.0  # seconds after which a script takes whatever shot it has
@@ -27,7 +27,7 @@ class ScriptedPolicy(Policy):
 
     def start(self, given: Clip, driven: Tensor) -> State:
         """The first holder, and the team-mate nearest to the hoop, are picked as the burn-in ends."""
-        places = given.positions[:, -1, _OFFENSE]
+        places = given.positions[:, -1, _ATTACKERS]
         first = norm(places - given.positions[:, -1, :1]).argmin(-1)
         mate = hoop_distance(places).scatter(1, first[:, None], torch.inf).argmin(-1)
         seconds = torch.full_like(places[:, 0, 0], -len(given) / BASKETBALL.hz)
@@ -150,5 +150,5 @@ def _is(state: State, who: str) -> Tensor:
 
 def _shots(state: State) -> Tensor:
     """(B, 5) what each attacker's shot would be worth now."""
-    offense, defense = state["positions"][:, _OFFENSE], state["positions"][:, DEFENSE]
+    offense, defense = state["positions"][:, _ATTACKERS], state["positions"][:, DEFENDERS]
     return expected_points(offense, torch.cdist(offense, defense).amin(-1))

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from sportsim.sim.ball import distance_to_segment
-from sportsim.sim.moves import FAR, Move
+from sportsim.sim.moves import FAR, Move, inside_lines
 from sportsim.sim.physics import norm
 from sportsim.sim.state import of_agent
 
 KINDS = ("interception", "strip", "charge", "offensive_foul", "out_of_bounds", "violation")
-DEFENSE = slice(6, 11)
+DEFENDERS = slice(6, 11)
 _ARM, _BODY = 2.0, 3.0  # the distances over which a defender's effect on a pass, and on a holder, fades
 
 
@@ -24,9 +24,9 @@ class Exposure(NamedTuple):
 
 def exposures(move: Move) -> dict[str, Exposure]:
     assert move.before.ball is not None
-    target, there = move.game.target, move.present[:, DEFENSE]
+    target, there = move.game.target, move.present[:, DEFENDERS]
     kept, player = move.before.ball.holder == target, of_agent(move.positions, target)
-    ball, defenders = move.before.positions[:, :1], move.positions[:, DEFENSE]
+    ball, defenders = move.before.positions[:, :1], move.positions[:, DEFENDERS]
     lane = torch.where(there, distance_to_segment(defenders - ball, move.positions[:, :1] - ball), FAR)
     offsets = defenders - player[:, None]
     distances = norm(offsets)
@@ -34,7 +34,7 @@ def exposures(move: Move) -> dict[str, Exposure]:
     # His velocity before this step, since contact may just have stopped him.
     velocity = of_agent(move.before.recent[:, :, 0], target) * move.hz / 10
     closing = ((offsets * velocity[:, None]).sum(-1) / (distances + 1e-3)).clamp(min=0)
-    traffic, edge = nearness.sum(-1), torch.exp(-inside_lines(player, move).clamp(min=0) / _BODY)
+    traffic, edge = nearness.sum(-1), torch.exp(-inside_lines(player, move.sport).clamp(min=0) / _BODY)
     return {
         "interception": Exposure(
             ~kept, {"defender_in_lane": torch.exp(-lane / _ARM).amax(-1), "traffic": traffic}
@@ -45,13 +45,7 @@ def exposures(move: Move) -> dict[str, Exposure]:
         ),
         "offensive_foul": Exposure(kept, {"traffic": traffic}),
         "out_of_bounds": Exposure(
-            kept | ~kept, {"near_a_line": edge, "traffic": traffic, "pass": (~kept).float()}
+            torch.ones_like(kept), {"near_a_line": edge, "traffic": traffic, "pass": (~kept).float()}
         ),
         "violation": Exposure(kept, {"traffic": traffic}),
     }
-
-
-def inside_lines(place: Tensor, move: Move) -> Tensor:
-    """(...) how far (..., 2) places are from the nearest line. It is negative out of bounds."""
-    x, y = place.unbind(-1)
-    return torch.minimum(torch.minimum(x, move.sport.length - x), torch.minimum(y, move.sport.width - y))

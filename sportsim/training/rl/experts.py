@@ -16,6 +16,7 @@ from sportsim.environments.building import build_batch
 from sportsim.environments.make import with_env_arguments
 from sportsim.environments.scenario import Scenario, load_scenario
 from sportsim.games.rewards import Term
+from sportsim.sim.physics import Limits
 from sportsim.sim.policy import Policy
 
 _SCENES = 256
@@ -50,6 +51,7 @@ def expert_transitions(
     burn_in: int | None = None,
     max_cycles: int | None = None,
     actions: Literal["velocity", "grid"] | None = None,
+    limits: Limits | Mapping[str, float] | None = None,
     device: str | torch.device = "auto",
 ) -> Transitions:
     """Every step after each play's burn-in, once, in episodes of at most `max_cycles`. Everyone is replayed.
@@ -57,11 +59,12 @@ def expert_transitions(
     Under rules each play is one episode, in which the real passes and shots are made, and turnovers are drawn.
 
     Args:
+        limits: Limits on the controlled agents' speed and acceleration. By default there are none.
     """
     settings = locals()
     replayed = msgspec.structs.replace(load_scenario(scenario), drivers={"all": "replay"}, contact=False)
     del settings["scenario"]
-    batch = build_batch(replayed, _SCENES, limits=None, **settings)
+    batch = build_batch(replayed, _SCENES, **settings)
     plays = batch.draws.plays
     counts = -((batch.starts.burn_in - batch.starts.lengths[plays]) // batch.max_cycles)
     counts = np.ones_like(counts) if batch.simulator.rules else counts

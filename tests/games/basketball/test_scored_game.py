@@ -11,6 +11,7 @@ import torch
 import sportsim
 from sportsim import Replays, SportsimError
 from sportsim.games.basketball.fitted import SHIPPED
+from sportsim.games.basketball.rules import Possession
 
 SCENARIO, ID = "basketball-possession", "sportsim/BasketballPossession-v0"
 BOTH = ["offense", "defense"]
@@ -256,3 +257,57 @@ def test_rules_can_come_from_a_file_beside_a_scenario(drawn, tmp_path):
     env = sportsim.parallel_env(tmp_path / "game.toml", replays=drawn)
     played(env, experts)
     assert rows(env.events)[1][:2] == (21, "catch")  # after 18 ft, at 2.24 ft a step
+
+
+def test_an_intercepted_pass_is_never_caught_and_is_the_passers_turnover(drawn):
+    """Only the step on which the ball would arrive is dangerous."""
+
+    class AtTheCatch(Possession):
+        def turnover_chances(self, move):
+            return [(move.passer >= 0).float()]
+
+    result = sportsim.rollout(drawn, "replay", rules=AtTheCatch(), steps=None)
+    assert [row[:3] for row in rows(result.events)] == [
+        (14, "pass", "offense_1"),
+        (17, "turnover", "offense_1"),
+    ]
+    assert (result.ball.passer < 0).all() and result.outcomes.item() == "interception"
+
+
+@pytest.mark.parametrize(("frames", "agent"), [(slice(9, 10), 0), (slice(15, 20), 4)])
+def test_a_ball_or_a_receiver_that_tracking_loses_stays_in_the_game(drawn, frames, agent):
+    present = np.ones((1, 29, 11), bool)
+    present[0, frames, agent] = False
+    gappy = Replays.from_arrays([drawn[0].positions], hz=6.25, present=present)
+    result = sportsim.rollout(gappy, "replay", rules="possession", steps=None)
+    assert rows(result.events)[-1] == REAL_EVENTS[-1] and np.isfinite(result.positions[0, 0, 10:26]).all()
+
+
+def test_naming_the_replay_for_all_changes_nothing():
+    named, unnamed = (
+        sportsim.rollout(
+            "demo-basketball", rest | {"offense": "linear"}, rules="possession", steps=None, windows=[0]
+        )
+        for rest in ({"all": "replay"}, {})
+    )
+    np.testing.assert_array_equal(named.positions, unnamed.positions)
+
+
+def test_an_env_whose_players_all_have_drivers_does_not_replay_the_ball():
+    env = sportsim.parallel_env("basketball-all", controlled="offense", drivers={"defense": "hpn"})
+    env.reset(seed=0)
+    assert env.scene().driven.all()
+
+
+def test_a_player_with_a_driver_of_his_own_is_not_drawn(drawn):
+    drivers = {"all": "replay", "offense_2": "still"}
+    env = sportsim.parallel_env("basketball-attacker", replays=drawn, drivers=drivers)
+    assert {env.reset(seed=seed)[1]["offense_0"]["player"] for seed in range(30)} == {1, 2, 4, 5}
+
+
+def test_rules_that_do_not_fit_are_refused(tmp_path):
+    with pytest.raises(SportsimError, match="for basketball"):
+        sportsim.rollout("demo-soccer", "replay", rules=Possession())
+    (tmp_path / "typo.toml").write_bytes(msgspec.toml.encode(SHIPPED).replace(b"traffic", b"trafic", 1))
+    with pytest.raises(SportsimError, match=r"interception\.trafic"):
+        sportsim.rollout("demo-basketball", "replay", rules=tmp_path / "typo.toml")
