@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from sportsim.models.module import ModulePolicy
     from sportsim.render.export import save_video
     from sportsim.rollouts import rollout
-    from sportsim.sim.drivers import Handover
-    from sportsim.sim.physics import Limits
+    from sportsim.sim.drivers.assignment import Handover
+    from sportsim.sim.physics.movement import Limits
     from sportsim.sim.policy import Policy
     from sportsim.sim.rules import Rules
     from sportsim.sports import BallRules, Hoop, Sport, register_sport
@@ -51,8 +51,8 @@ _HOMES = {
     "load_policy": "models.loading",
     "ModulePolicy": "models.module",
     "save_video": "render.export",
-    "Handover": "sim.drivers",
-    "Limits": "sim.physics",
+    "Handover": "sim.drivers.assignment",
+    "Limits": "sim.physics.movement",
     "Policy": "sim.policy",
     "Rules": "sim.rules",
     "build_study": "study.building",

@@ -15,12 +15,12 @@ from sportsim.errors import SportsimError
 from sportsim.games.registry import get_rules
 from sportsim.models.loading import by_agent
 from sportsim.models.matchups import load_matchups
-from sportsim.sim.paths import with_pass
-from sportsim.sim.physics import Limits
-from sportsim.sim.results import Rollout
-from sportsim.sim.rollout import rollout_blocks
+from sportsim.sim.drivers.paths import with_pass
+from sportsim.sim.physics.movement import Limits
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.run import rollout_blocks
+from sportsim.sim.rollouts.starts import WholePlays
 from sportsim.sim.rules import Rules
-from sportsim.sim.starts import WholePlays
 
 type Drivers = Mapping[str, Any]
 

@@ -62,7 +62,7 @@ def render(
     from sportsim.games.registry import get_rules
     from sportsim.models.matchups import shared_hz
     from sportsim.render.export import check_target, save_video
-    from sportsim.sim.paths import path_through
+    from sportsim.sim.drivers.paths import path_through
 
     if not policy and not driver:
         raise SportsimError("name a policy or `replay`, or give drivers with --driver")

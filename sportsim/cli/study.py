@@ -98,7 +98,7 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the judges' page until Ctrl+C."""
-    from sportsim.study import serving
+    from sportsim.study.web import serving
 
     serving.serve(study, host, port, invite_only, lambda link: print(f"Judges open {link}", flush=True))
 

@@ -17,11 +17,11 @@ from sportsim.games.registry import get_rules
 from sportsim.games.rewards import checked_rewards
 from sportsim.models.loading import by_agent, resolve_drivers
 from sportsim.models.matchups import default_ball_driver, forgets_ball, with_chooser, with_mover
-from sportsim.sim.drivers import DriverMap
-from sportsim.sim.physics import Limits
+from sportsim.sim.drivers.assignment import DriverMap
+from sportsim.sim.physics.movement import Limits
 from sportsim.sim.policy import Policy
+from sportsim.sim.rollouts.starts import Starts
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.starts import Starts
 
 
 def build_batch(

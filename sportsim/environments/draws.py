@@ -8,7 +8,7 @@ from sportsim.errors import SportsimError
 from sportsim.sim.ball import BallReader
 from sportsim.sim.noise import split_mix
 from sportsim.sim.policy import Clip
-from sportsim.sim.starts import Starts
+from sportsim.sim.rollouts.starts import Starts
 from sportsim.sports import Sport
 
 # A role is drawn at each reset, among the outfield players of its team.

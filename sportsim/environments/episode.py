@@ -14,7 +14,7 @@ from sportsim.environments.batched import BatchedEnv
 from sportsim.errors import SportsimError
 from sportsim.sim.ball import BallEvents
 from sportsim.sim.policy import blanked
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 from sportsim.sim.state import map_scenes
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from sportsim.environments.building import build_batch
 from sportsim.environments.episode import RENDER_MODES
 from sportsim.environments.scenario import Scenario
 from sportsim.games.rewards import Term
-from sportsim.sim.physics import Limits
+from sportsim.sim.physics.movement import Limits
 from sportsim.sim.policy import Policy
 from sportsim.sim.rules import Rules
 

@@ -10,8 +10,8 @@ from torch import Tensor
 from sportsim.environments.draws import EpisodeDraws
 from sportsim.sim.ball import NOBODY
 from sportsim.sim.noise import mixed, split_mix
+from sportsim.sim.rollouts.starts import Openings
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.starts import Openings
 from sportsim.sim.state import Script, SimState, map_scenes
 
 EPISODE = np.dtype([(name, np.int64) for name in ("play", "start", "steps", "player")])

@@ -8,12 +8,12 @@ from torch import Tensor
 
 from sportsim.environments.controls import Controls
 from sportsim.games.rewards import Term, weighted_terms
+from sportsim.sim.drivers.steering import Steering, steer_size
 from sportsim.sim.moves import Move
 from sportsim.sim.observations import GameObserver, Observer
 from sportsim.sim.policy import Policy
 from sportsim.sim.simulator import Simulator
 from sportsim.sim.state import IN_PLAY, SHOT, SimState, map_scenes, where_scenes
-from sportsim.sim.steering import Steering, steer_size
 
 type View = tuple[SimState, Tensor, Tensor]  # a state, with its observations and expert actions
 

@@ -12,7 +12,7 @@ from sportsim._util.toml_files import Count, read_toml
 from sportsim.data.replays import Replays, load_replays, locate_replays
 from sportsim.errors import SportsimError
 from sportsim.models.loading import BASELINES, locate_policy, zoo_names
-from sportsim.sim.physics import Limits
+from sportsim.sim.physics.movement import Limits
 
 SCENARIOS = Path(str(files("sportsim.scenarios")))
 

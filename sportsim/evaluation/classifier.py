@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from sportsim.evaluation.metrics import length
 from sportsim.evaluation.statistics import frame_measures
 from sportsim.evaluation.tally import Estimate, resamples
-from sportsim.sim.padding import frames_played
+from sportsim.sim.rollouts.padding import frames_played
 from sportsim.sports import Sport
 
 FEWEST_WINDOWS = 20  # of each kind, below which the score would be noise

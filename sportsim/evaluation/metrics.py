@@ -9,7 +9,7 @@ with `steps=None` is skipped, so such a sample is scored over the frames that it
 import numpy as np
 
 from sportsim.errors import SportsimError
-from sportsim.sim.padding import frames_played, is_padding
+from sportsim.sim.rollouts.padding import frames_played, is_padding
 
 
 def _checked(samples: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

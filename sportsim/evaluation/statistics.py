@@ -4,7 +4,7 @@ import numpy as np
 
 from sportsim.evaluation.metrics import length, mean
 from sportsim.sim.ball import ball_events
-from sportsim.sim.padding import frames_played
+from sportsim.sim.rollouts.padding import frames_played
 from sportsim.sports import Sport
 
 # In the sport's reach, which is 3 ft in basketball.

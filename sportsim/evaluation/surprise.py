@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from sportsim.sim.drivers.policy_driver import ready
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Frame, Policy, repeated
-from sportsim.sim.policy_driver import ready
 
 _PRIOR_DRAWS = 256
 

@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 from sportsim.errors import SportsimError
 from sportsim.games.registry import shot_value
 from sportsim.sim.moves import FAR, Move, inside_lines
-from sportsim.sim.physics import CONTACT, norm
+from sportsim.sim.physics.movement import CONTACT, norm
 from sportsim.sports import BALL, DEFENSE, GROUPS, OFFENSE
 
 type Term = Callable[[Move], Tensor]

@@ -7,8 +7,8 @@ from sportsim.errors import SportsimError
 from sportsim.games.basketball import openings as basketball
 from sportsim.games.soccer import openings as soccer
 from sportsim.sim.policy import Policy
-from sportsim.sim.results import Rollout
-from sportsim.sim.rollout import rollout_blocks
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.run import rollout_blocks
 from sportsim.sports import BASKETBALL, DEFENSE, SOCCER
 
 # Each takes a play's number and a generator, and gives every agent's position and displacement per frame.

@@ -12,7 +12,7 @@ from sportsim.data.coverage import Coverage
 from sportsim.errors import SportsimError
 from sportsim.models.baselines import Still, Velocity
 from sportsim.models.folder import MANIFEST, POLICY, ZOO, read_policy
-from sportsim.sim.drivers import Driver, Handover
+from sportsim.sim.drivers.assignment import Driver, Handover
 from sportsim.sim.policy import Policy
 
 type PolicySource = str | Path | Policy  # a zoo name, a baseline's name, a folder, or the policy itself

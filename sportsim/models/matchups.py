@@ -7,7 +7,7 @@ from typing import Any
 from sportsim._util.names import OURS
 from sportsim.errors import SportsimError
 from sportsim.models.loading import label_of, resolve_drivers, zoo_names
-from sportsim.sim.drivers import Driver, Handover, names_by_agent
+from sportsim.sim.drivers.assignment import Driver, Handover, names_by_agent
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
 

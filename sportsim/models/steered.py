@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from sportsim.errors import SportsimError
 from sportsim.models.settings import Size
+from sportsim.sim.drivers.steering import Steering, steer_size
 from sportsim.sim.observations import PER_AGENT, Observer
 from sportsim.sim.policy import Clip, Frame, Policy, State
 from sportsim.sim.state import recent_steps, with_step
-from sportsim.sim.steering import Steering, steer_size
 from sportsim.sports import Sport
 
 _SEEN = ("seen_positions", "seen_present", "seen_recent")

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from sportsim.errors import SportsimError
 from sportsim.sim.ball import NOBODY, BallState
+from sportsim.sim.drivers.policy_driver import PolicyDriver
 from sportsim.sim.noise import normal_noise
 from sportsim.sim.policy import Frame, State
-from sportsim.sim.policy_driver import PolicyDriver
 from sportsim.sim.state import FIRST_TURNOVER, GameState, SimState
 from sportsim.sports import Sport
 

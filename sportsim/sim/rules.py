@@ -10,7 +10,7 @@ from sportsim.sim.actions import KEEP, SHOOT
 from sportsim.sim.ball import NOBODY, BallReader, BallState
 from sportsim.sim.moves import Move
 from sportsim.sim.noise import normal_noise
-from sportsim.sim.physics import BallCourse, Limits
+from sportsim.sim.physics.movement import BallCourse, Limits
 from sportsim.sim.policy import Clip
 from sportsim.sim.state import FIRST_TURNOVER, IN_PLAY, SHOT, GameState, SimState, of_agent, where_scenes
 from sportsim.sports import OFFENSE, Sport

@@ -9,16 +9,16 @@ from torch import Tensor
 from sportsim.sim.actions import Action
 from sportsim.sim.ball import NOBODY, BallReader
 from sportsim.sim.devices import checked_device
-from sportsim.sim.drivers import CALLER, FIRST_POLICY, REPLAY, DriverMap
-from sportsim.sim.expert import expert_choice
+from sportsim.sim.drivers.assignment import CALLER, FIRST_POLICY, REPLAY, DriverMap
+from sportsim.sim.drivers.expert import expert_choice
+from sportsim.sim.drivers.policy_driver import PolicyDriver
+from sportsim.sim.drivers.steering import Steering
 from sportsim.sim.moves import Move
-from sportsim.sim.physics import Limits, Physics
+from sportsim.sim.physics.movement import Limits, Physics
 from sportsim.sim.policy import Clip, Frame, Policy
-from sportsim.sim.policy_driver import PolicyDriver
+from sportsim.sim.rollouts.starts import Openings
 from sportsim.sim.rules import Referee, Rules
-from sportsim.sim.starts import Openings
 from sportsim.sim.state import Script, SimState, map_scenes, recent_steps, with_step
-from sportsim.sim.steering import Steering
 from sportsim.sports import Sport
 
 # Scenes that a policy works on at once. On a CPU, more than this fall out of the cache and run slower.

@@ -18,8 +18,8 @@ from sportsim.errors import SportsimError
 from sportsim.evaluation.protocols.held_out import choose_plays
 from sportsim.games.registry import get_rules
 from sportsim.models.matchups import shared_hz
+from sportsim.sim.rollouts.starts import WholePlays
 from sportsim.sim.rules import Rules
-from sportsim.sim.starts import WholePlays
 from sportsim.study.cases import as_shown, candidates, continuations, draw_cases, scrambled
 from sportsim.study.clips import Camera, make_alike, write_clip
 from sportsim.study.folder import (

@@ -7,9 +7,9 @@ import numpy as np
 
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
-from sportsim.sim.drivers import Driver
-from sportsim.sim.results import Rollout
-from sportsim.sim.rollout import rollout_blocks
+from sportsim.sim.drivers.assignment import Driver
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.run import rollout_blocks
 from sportsim.sim.rules import Rules
 from sportsim.sports import Sport
 from sportsim.study.folder import Case

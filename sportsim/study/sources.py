@@ -6,7 +6,7 @@ from typing import Any
 from sportsim.errors import SportsimError
 from sportsim.models.loading import PolicySource, by_agent, resolve_drivers
 from sportsim.models.matchups import load_matchups, matchup_name, policies_in
-from sportsim.sim.drivers import Driver, DriverMap, names_by_agent
+from sportsim.sim.drivers.assignment import Driver, DriverMap, names_by_agent
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
 from sportsim.study.folder import REPLAY

@@ -7,7 +7,7 @@ from scipy.interpolate import CubicHermiteSpline
 
 from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
-from sportsim.sim.paths import pass_path
+from sportsim.sim.drivers.paths import pass_path
 from sportsim.sports import Sport
 
 _RUN = 0.45  # the speed of a steered or scripted player, as a share of the sport's full action

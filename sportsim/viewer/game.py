@@ -8,11 +8,11 @@ import torch
 from sportsim.data.replays import Replays
 from sportsim.data.scene import GameRecord, Scene
 from sportsim.sim.ball import BallState
-from sportsim.sim.drivers import DriverMap
-from sportsim.sim.results import Rollout
+from sportsim.sim.drivers.assignment import DriverMap
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.starts import Openings
 from sportsim.sim.rules import Rules
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.starts import Openings
 from sportsim.sim.state import GameState, SimState, map_scenes
 from sportsim.viewer.playlist import Playlist
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sportsim.errors import SportsimError
 from sportsim.models.matchups import load_matchups, policies_in
-from sportsim.sim.drivers import Driver, names_by_agent
+from sportsim.sim.drivers.assignment import Driver, names_by_agent
 from sportsim.sim.policy import Policy
 from sportsim.sim.rules import Rules
 from sportsim.sports import Sport

@@ -7,8 +7,8 @@ import numpy as np
 from sportsim.data.replays import Replays
 from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
+from sportsim.sim.rollouts.starts import Openings, Starts
 from sportsim.sim.rules import Rules
-from sportsim.sim.starts import Openings, Starts
 
 
 class Playlist:

@@ -10,7 +10,7 @@ from sportsim.data.scene import Scene
 from sportsim.errors import SportsimError
 from sportsim.sim.actions import Action
 from sportsim.sim.ball import NOBODY
-from sportsim.sim.drivers import CALLER, Driver, DriverMap, Handover
+from sportsim.sim.drivers.assignment import CALLER, Driver, DriverMap, Handover
 from sportsim.sim.noise import scene_keys
 from sportsim.sim.policy import blanked
 from sportsim.sim.simulator import Simulator

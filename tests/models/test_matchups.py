@@ -3,7 +3,7 @@ import pytest
 
 from sportsim.models.baselines import Velocity
 from sportsim.models.matchups import matchup_name
-from sportsim.sim.drivers import Handover
+from sportsim.sim.drivers.assignment import Handover
 
 
 @pytest.mark.parametrize(

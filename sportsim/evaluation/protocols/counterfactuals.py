@@ -8,10 +8,10 @@ import numpy as np
 from sportsim.evaluation.metrics import length
 from sportsim.evaluation.protocols.evaluator import Evaluator, everyone
 from sportsim.evaluation.results import Column, ResultTable
-from sportsim.sim.drivers import Handover
-from sportsim.sim.paths import pass_path
+from sportsim.sim.drivers.assignment import Handover
+from sportsim.sim.drivers.paths import pass_path
 from sportsim.sim.policy import Policy
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 from sportsim.sports import Sport
 
 MEASURED_SECONDS = 2.0

@@ -18,9 +18,9 @@ from sportsim.evaluation.protocols.matchups import Entrant, Matchup
 from sportsim.evaluation.results import ResultTable
 from sportsim.evaluation.tally import POOLS, Tally
 from sportsim.models.baselines import Still
-from sportsim.sim.drivers import Driver
-from sportsim.sim.results import Rollout
-from sportsim.sim.rollout import rollout_blocks
+from sportsim.sim.drivers.assignment import Driver
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.run import rollout_blocks
 from sportsim.sports import Sport
 
 REAL = "real"  # the row of real play in a table

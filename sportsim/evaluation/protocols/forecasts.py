@@ -11,10 +11,10 @@ from sportsim.evaluation.protocols.matchups import Entrant
 from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
 from sportsim.games.references import YEH_TABLES
 from sportsim.sim.devices import checked_device
+from sportsim.sim.drivers.policy_driver import ready
 from sportsim.sim.noise import seeded
 from sportsim.sim.policy import Clip, Policy
-from sportsim.sim.policy_driver import ready
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 
 SCORED = ("ball", "offense")
 _LIKELIHOOD_BLOCK = 16

@@ -7,9 +7,9 @@ from sportsim.evaluation.heatmaps import jensen_shannon, occupancy, symmetric_kl
 from sportsim.evaluation.protocols.evaluator import REAL, Evaluator, comparable, future, outfield
 from sportsim.evaluation.results import Column, ResultTable
 from sportsim.evaluation.tally import POOLS, Estimate, pooled_distance
-from sportsim.sim.drivers import Driver
+from sportsim.sim.drivers.assignment import Driver
 from sportsim.sim.policy import Policy
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 
 
 class Locations:

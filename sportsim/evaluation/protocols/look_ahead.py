@@ -13,8 +13,8 @@ from sportsim.evaluation.results import Column, ResultTable
 from sportsim.games.basketball import grid_labels as labels
 from sportsim.games.basketball.grids import LOOK_AHEAD, box_of, cell_of
 from sportsim.sim.devices import checked_device
+from sportsim.sim.drivers.policy_driver import ready
 from sportsim.sim.policy import Clip, Policy
-from sportsim.sim.policy_driver import ready
 from sportsim.sports import Sport
 
 _TRIVIAL = {

@@ -6,7 +6,7 @@ from typing import Any
 
 from sportsim.errors import SportsimError
 from sportsim.models.matchups import load_matchups
-from sportsim.sim.drivers import Driver, DriverMap
+from sportsim.sim.drivers.assignment import Driver, DriverMap
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
 

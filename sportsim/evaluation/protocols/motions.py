@@ -8,7 +8,7 @@ from sportsim.evaluation.motion import Distribution, motion_statistics
 from sportsim.evaluation.protocols.evaluator import REAL, Evaluator, comparable
 from sportsim.evaluation.results import Column, ResultTable
 from sportsim.evaluation.tally import Estimate
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 
 _AT_REST = 1 / 6  # in the sport's reach a second: 0.5 ft/s
 

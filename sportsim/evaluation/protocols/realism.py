@@ -9,7 +9,7 @@ from sportsim.evaluation.protocols.evaluator import REAL, Evaluator, comparable
 from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
 from sportsim.evaluation.statistics import BALL_LOST, COLLISION, play_statistics
 from sportsim.evaluation.tally import Estimate, Tally
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 
 HALVES = "gap between halves of real"
 _CLASSIFIER_WINDOWS = 4000  # of each kind, evenly spaced: more would only cost memory

@@ -16,7 +16,7 @@ from sportsim.evaluation.report import figures
 from sportsim.evaluation.results import Picture, ResultTable, Video
 from sportsim.evaluation.surprise import ball_maps
 from sportsim.sim.policy import Policy
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 
 CONFIG = ProtocolConfig(given=10, steps=40, stride=25, samples=10)
 _PAIRED = ["average_l2", "best_l2", "conditional_l2", "energy_score"]  # compared between policies

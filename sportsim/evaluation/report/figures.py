@@ -14,7 +14,7 @@ from sportsim.evaluation.protocols.motions import Motions
 from sportsim.evaluation.report.canvas import COLOURS, field, panels, tracks, wrapped
 from sportsim.evaluation.surprise import BallMaps
 from sportsim.games.basketball.grids import BOX, CELL, REACH
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
 from sportsim.sports import Sport
 
 _HIGHLIGHT = "#0a8f5a"

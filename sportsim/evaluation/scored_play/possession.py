@@ -17,9 +17,9 @@ from sportsim.evaluation.results import NON_FINITE, Column, Picture, ResultTable
 from sportsim.evaluation.scored_play.shots import FirstShots, first_shots
 from sportsim.evaluation.tally import Estimate
 from sportsim.games.references import reference_for
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.starts import WholePlays
 from sportsim.sim.rules import Rules
-from sportsim.sim.starts import WholePlays
 from sportsim.sim.state import FIRST_TURNOVER, IN_PLAY
 
 CONFIG = ProtocolConfig(given=10, steps=0, stride=1, samples=4)

@@ -21,7 +21,7 @@ from sportsim.evaluation.protocols.evaluator import Evaluator, recorded_row
 from sportsim.evaluation.results import NON_FINITE, Column, ResultTable
 from sportsim.games.rewards import term_name
 from sportsim.models.loading import resolve_drivers
-from sportsim.sim.drivers import names_by_agent
+from sportsim.sim.drivers.assignment import names_by_agent
 from sportsim.sim.noise import mixed
 from sportsim.sim.policy import Policy
 from sportsim.sports import GROUPS, OFFENSE, Sport

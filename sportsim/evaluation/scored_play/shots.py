@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow.compute as pc
 import torch
 
-from sportsim.sim.drivers import DriverMap
+from sportsim.sim.drivers.assignment import DriverMap
 from sportsim.sim.moves import Move
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.starts import Openings
 from sportsim.sim.rules import Rules
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.starts import Openings
 from sportsim.sim.state import SimState
 
 _HISTORY = 4  # frames up to a shot, from which rules can tell velocities and accelerations

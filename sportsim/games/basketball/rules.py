@@ -8,7 +8,7 @@ from sportsim.games.basketball.shots import expected_points
 from sportsim.games.basketball.turnovers import DEFENDERS, KINDS, exposures
 from sportsim.sim.ball import NOBODY
 from sportsim.sim.moves import FAR, Move, inside_lines
-from sportsim.sim.physics import Limits, norm
+from sportsim.sim.physics.movement import Limits, norm
 from sportsim.sim.rules import Rules
 from sportsim.sim.state import of_agent
 

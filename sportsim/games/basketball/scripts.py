@@ -6,7 +6,7 @@ from torch import Tensor
 from sportsim.games.basketball.shots import expected_points, hoop_distance
 from sportsim.games.basketball.turnovers import DEFENDERS
 from sportsim.sim.actions import KEEP, SHOOT
-from sportsim.sim.physics import norm, shortened
+from sportsim.sim.physics.movement import norm, shortened
 from sportsim.sim.policy import Clip, Frame, Policy, State
 from sportsim.sim.state import of_agent
 from sportsim.sports import BASKETBALL

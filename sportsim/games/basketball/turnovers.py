@@ -7,7 +7,7 @@ from torch import Tensor
 
 from sportsim.sim.ball import distance_to_segment
 from sportsim.sim.moves import FAR, Move, inside_lines
-from sportsim.sim.physics import norm
+from sportsim.sim.physics.movement import norm
 from sportsim.sim.state import of_agent
 
 KINDS = ("interception", "strip", "charge", "offensive_foul", "out_of_bounds", "violation")

@@ -16,7 +16,7 @@ from sportsim.environments.building import build_batch
 from sportsim.environments.make import with_env_arguments
 from sportsim.environments.scenario import Scenario, load_scenario
 from sportsim.games.rewards import Term
-from sportsim.sim.physics import Limits
+from sportsim.sim.physics.movement import Limits
 from sportsim.sim.policy import Policy
 
 _SCENES = 256

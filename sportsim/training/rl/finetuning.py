@@ -23,7 +23,7 @@ from sportsim.models.folder import History, weights_of
 from sportsim.models.loading import PolicySource, load_policy
 from sportsim.models.steered import with_heads
 from sportsim.sim.noise import mixed
-from sportsim.sim.physics import Limits
+from sportsim.sim.physics.movement import Limits
 from sportsim.sim.policy import Policy
 from sportsim.sports import GROUPS
 from sportsim.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint

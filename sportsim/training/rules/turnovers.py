@@ -17,12 +17,12 @@ from sportsim.games.basketball.fitted import FittedRules, Weights, logistic
 from sportsim.games.basketball.rules import Possession
 from sportsim.games.basketball.turnovers import KINDS, Exposure, exposures
 from sportsim.sim.ball import NOBODY, ball_events
-from sportsim.sim.drivers import DriverMap
-from sportsim.sim.expert import intent_labels
+from sportsim.sim.drivers.assignment import DriverMap
+from sportsim.sim.drivers.expert import intent_labels
 from sportsim.sim.moves import Move
 from sportsim.sim.policy import Clip
+from sportsim.sim.rollouts.starts import Starts
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.starts import Starts
 from sportsim.sim.state import IN_PLAY, SimState, map_scenes
 from sportsim.training.rules.logs import TURNOVER, Columns
 from sportsim.training.rules.shots import fit_logistic

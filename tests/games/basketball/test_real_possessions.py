@@ -13,7 +13,7 @@ import sportsim
 from sportsim.games.basketball import shots
 from sportsim.games.basketball.fitted import SHIPPED
 from sportsim.games.basketball.rules import Possession
-from sportsim.sim.starts import Starts
+from sportsim.sim.rollouts.starts import Starts
 from sportsim.sim.state import of_agent
 from sportsim.training.rules import logs, run, turnovers
 from sportsim.training.rules.shots import read_shot_log

@@ -13,8 +13,8 @@ from sportsim.models.families import build
 from sportsim.models.hpn.occupancy import VIEWS
 from sportsim.models.hpn.settings import HpnSettings
 from sportsim.sim.policy import Clip
-from sportsim.sim.results import Rollout
-from sportsim.sim.rollout import rollout_blocks
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.run import rollout_blocks
 from sportsim.sports import BASKETBALL
 from sportsim.training.recipe import load_recipe
 

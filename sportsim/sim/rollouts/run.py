@@ -13,15 +13,15 @@ from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
 from sportsim.sim.ball import NOBODY
 from sportsim.sim.compiling import Compiled, packed
-from sportsim.sim.drivers import CALLER, FIRST_POLICY, Driver, DriverMap
+from sportsim.sim.drivers.assignment import CALLER, FIRST_POLICY, Driver, DriverMap
 from sportsim.sim.noise import scene_keys
-from sportsim.sim.padding import ENDED
-from sportsim.sim.physics import Limits
+from sportsim.sim.physics.movement import Limits
 from sportsim.sim.policy import blanked
-from sportsim.sim.results import Rollout
+from sportsim.sim.rollouts.padding import ENDED
+from sportsim.sim.rollouts.results import Rollout
+from sportsim.sim.rollouts.starts import Starts, WholePlays
 from sportsim.sim.rules import Rules
 from sportsim.sim.simulator import Simulator
-from sportsim.sim.starts import Starts, WholePlays
 from sportsim.sim.state import IN_PLAY, SimState, map_scenes
 from sportsim.sports import Sport
 
@@ -116,9 +116,10 @@ def rollout_blocks(
         compiled = fast if len(block) == min(size, len(chosen)) else None
         record, played = _play(simulator, compiled, state, steps, most, diagnostics)
         replay[:, burn_in:] = blanked(record["positions"], record["present"])
-        # Policies saw the replayed agents without hindsight, but the result has them as accurate as the truth.
-        scene, agent = np.nonzero(~driver_map.departs[variant.ravel()])
-        replay[scene, :, agent] += (truth - shown)[rows[scene], :, agent]
+        if not rules:
+            # Policies saw the replayed agents without hindsight, but the result has them as accurate as the truth.
+            scene, agent = np.nonzero(~driver_map.departs[variant.ravel()])
+            replay[scene, :, agent] += (truth - shown)[rows[scene], :, agent]
         replay[np.arange(burn_in + steps) >= burn_in + played[:, None]] = ENDED
         states: Any = None
         if rules:

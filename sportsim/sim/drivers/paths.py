@@ -6,7 +6,7 @@ import numpy as np
 
 from sportsim.data.windows import Windows
 from sportsim.errors import SportsimError
-from sportsim.sim.drivers import Driver, Handover
+from sportsim.sim.drivers.assignment import Driver, Handover
 from sportsim.sim.policy import Policy
 from sportsim.sports import Sport
 

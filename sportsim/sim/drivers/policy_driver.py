@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 from torch import Tensor
 
+from sportsim.sim.drivers.steering import Steering
 from sportsim.sim.noise import normal_noise
 from sportsim.sim.policy import Clip, Frame, Policy, State, repeated
 from sportsim.sim.state import SimState, in_blocks
-from sportsim.sim.steering import Steering
 
 
 class PolicyDriver:

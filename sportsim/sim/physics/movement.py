@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from sportsim.errors import SportsimError
-from sportsim.sim.contact import with_contact
+from sportsim.sim.physics.contact import with_contact
 from sportsim.sim.state import SimState, of_agent
 from sportsim.sports import BALL, Sport
 

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from sportsim import SportsimError
-from sportsim.study import app, serving
-from sportsim.study.app import create_app
 from sportsim.study.folder import VOTES
 from sportsim.study.results import study_results
 from sportsim.study.tables import save_votes, tables
 from sportsim.study.votes import Votes
+from sportsim.study.web import app, serving
+from sportsim.study.web.app import create_app
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from sportsim import SportsimError
-from sportsim.study.serving import serve
 from sportsim.study.votes import Votes
+from sportsim.study.web.serving import serve
 
 
 class ScriptedJudge:

@@ -24,8 +24,8 @@ def serve(
     """Serve until interrupted, and `announce` the link for judges once it works. Port 0 takes a free one."""
     require("flask", "study")
     waitress = require("waitress", "study")
-    from sportsim.study.access import is_loopback
-    from sportsim.study.app import MAX_BODY, create_app
+    from sportsim.study.web.access import is_loopback
+    from sportsim.study.web.app import MAX_BODY, create_app
 
     study = open_study(study)
     for clip in (study.clip(name) for pair in study.key.pairs for name in pair.clips):

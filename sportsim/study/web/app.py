@@ -10,10 +10,10 @@ from msgspec import Meta, Struct
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from sportsim.study.access import is_invitation, is_local
 from sportsim.study.folder import Choice, Group, Study
 from sportsim.study.schedule import Trial, schedule
 from sportsim.study.votes import Judge, Vote, Votes
+from sportsim.study.web.access import is_invitation, is_local
 from sportsim.study.wording import QUESTION, instructions
 
 MAX_BODY, MAX_NAME, MAX_COMMENT, MAX_JUDGES = 16_384, 80, 2000, 10_000

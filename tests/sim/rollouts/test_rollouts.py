@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import sportsim
 from sportsim import Handover, Replays, SportsimError
-from sportsim.sim.paths import path_through
-from sportsim.sim.physics import limited
+from sportsim.sim.drivers.paths import path_through
+from sportsim.sim.physics.movement import limited
 
 
 def test_named_agents_are_driven_and_the_rest_replayed(scripted):

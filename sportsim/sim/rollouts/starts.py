@@ -9,7 +9,7 @@ import torch
 from sportsim.data.replays import Replays
 from sportsim.data.windows import Windows, frames_at, resample
 from sportsim.errors import SportsimError
-from sportsim.sim.expert import intent_labels
+from sportsim.sim.drivers.expert import intent_labels
 from sportsim.sim.noise import split_mix
 
 _CLOCK_FRAMES = 4

@@ -12,7 +12,7 @@ from sportsim.data.replays import Replays
 from sportsim.data.scene import GameRecord, Outcome, Scene
 from sportsim.errors import SportsimError
 from sportsim.sim.ball import BallEvents, BallState, ball_events
-from sportsim.sim.events import event_table
+from sportsim.sim.rollouts.events import event_table
 from sportsim.sim.rules import Rules
 from sportsim.sim.state import IN_PLAY, GameState, map_scenes
 from sportsim.sports import Sport

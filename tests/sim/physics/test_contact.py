@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sportsim.sim.contact import with_contact
+from sportsim.sim.physics.contact import with_contact
 
 APART = 1.5
 

@@ -1,0 +1,1 @@
+"""Who moves each agent, and who chooses for the holder."""

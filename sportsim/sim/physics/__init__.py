@@ -1,0 +1,1 @@
+"""How agents move: limits, contact, and the flight of the ball."""

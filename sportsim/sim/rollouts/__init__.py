@@ -1,0 +1,1 @@
+"""Playing the simulator over windows of real plays, and what that gives."""

@@ -1,0 +1,1 @@
+"""The judges' page, and its server."""
