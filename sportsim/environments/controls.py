@@ -25,6 +25,7 @@ class Controls:
         self.counts = [GRID**2, *[self.choices] * bool(self.choices)] if grid else None
         self.size = len(self.counts) if self.counts else 2 + self.choices
         self._everyone, self._agents = len(sport.agents), torch.tensor(agents, device=device)
+        self._has_everyone = len(agents) == self._everyone
         self._full = torch.from_numpy(sport.action_scale[agents, None]).to(device) / simulator.hz
         self._cell = sport.reach / _CELLS_A_REACH / self._full
         attackers = sport.select("offense")
@@ -42,7 +43,7 @@ class Controls:
             velocities = cells * self._cell
         else:
             velocities = actions[..., :2] if self.choices else actions
-        move = self.spread(velocities.clamp(-1, 1) * self._full)
+        move = self.spread(velocities.clamp(-1, 1).mul_(self._full))
         if not self.choices:
             return Action(move)
         picked = actions[..., 1:] if self.counts else actions[..., 2:].argmax(-1, keepdim=True)
@@ -63,11 +64,11 @@ class Controls:
 
     def pick(self, values: Tensor) -> Tensor:
         """(N, K, ...) to (N, A, ...)."""
-        return values if len(self._agents) == self._everyone else values.index_select(1, self._agents)
+        return values if self._has_everyone else values.index_select(1, self._agents)
 
     def spread(self, values: Tensor) -> Tensor:
         """(N, A, F) to (N, K, F), with zeros for the other agents."""
-        if len(self._agents) == self._everyone:
+        if self._has_everyone:
             return values
         zeros = values.new_zeros(len(values), self._everyone, values.shape[2])
         return zeros.index_copy_(1, self._agents, values)

@@ -132,10 +132,13 @@ def checked_rewards(
 
 def weighted_terms(move: Move, weights: Mapping[str | Term, float]) -> dict[str, Tensor]:
     """Each term's (B, K) part of the reward, by name."""
-    return {
-        term_name(term): weight * (TERMS[term](move) if isinstance(term, str) else _users_term(term, move))
-        for term, weight in weights.items()
-    }
+    parts = {}
+    for term, weight in weights.items():
+        if isinstance(term, str):
+            parts[term] = TERMS[term](move) if weight == 1 else weight * TERMS[term](move)
+        else:
+            parts[term_name(term)] = weight * _users_term(term, move)
+    return parts
 
 
 def term_name(term: str | Term) -> str:

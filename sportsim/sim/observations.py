@@ -43,8 +43,10 @@ class Observer(nn.Module):
         """(B, A, size), from those fields of `SimState`."""
         features = self._features(positions, present, recent)
         seen = features.index_select(1, self.order).view(features.shape[0], -1, *features.shape[1:])
-        own = seen[:, :, :1, :2]
-        seen[:, :, 1:, :2].addcmul_(own, seen[:, :, 1:, -1:], value=-1)
+        # `narrow` is quicker than indexing, which matters in an env of one scene.
+        places, others = seen.narrow(3, 0, 2), seen.shape[2] - 1
+        own = places.narrow(2, 0, 1)
+        places.narrow(2, 1, others).addcmul_(own, seen.narrow(2, 1, others).narrow(3, -1, 1), value=-1)
         parts = [seen.flatten(2), self.target - own.squeeze(2), self.types.expand(seen.shape[0], -1, -1)]
         return torch.cat(parts, -1).clamp_(-BOUND, BOUND)
 
@@ -53,7 +55,7 @@ class Observer(nn.Module):
         return self._features(positions, present, recent).flatten(1).clamp_(-BOUND, BOUND)
 
     def _features(self, positions: Tensor, present: Tensor, recent: Tensor) -> Tensor:
-        present = present[..., None]
+        present = present.unsqueeze(-1)
         return torch.cat([positions - self.centre, recent.flatten(2), present], -1) * (self.scale * present)
 
 

@@ -131,7 +131,6 @@ class Simulator:
             return replace(state, ball=map_scenes(lambda values: values[:, -1], self._reader.read(given)))
         return state
 
-    @torch.no_grad()
     def step(
         self,
         state: SimState,
@@ -143,6 +142,11 @@ class Simulator:
 
         A dict passed as `diagnostics` receives the policies' own, as floats, NaN for agents they do not drive.
         """
+        if (
+            torch.is_grad_enabled()
+        ):  # a decorator would also slow down callers who have switched gradients off
+            with torch.no_grad():
+                return self.step(state, action, diagnostics, steering)
         t, script = state.t + 1, state.script
         row = script.following.index_select(0, state.row)
         scripted, present = script.places.index_select(0, row), script.attendance.index_select(0, row)
@@ -157,12 +161,12 @@ class Simulator:
         decided = []
         for number, (driver, memory) in enumerate(zip(self.drivers, state.memories, strict=True)):
             noise = driver.noise(state.keys, t, present.shape[1])
-            own = (state.drivers == FIRST_POLICY + number) & free[..., 0]
+            own = (state.drivers == FIRST_POLICY + number) & free.select(-1, 0)
             if FIRST_POLICY + number in self._choosers:
                 choices[FIRST_POLICY + number] = driver.choose(state, memory, noise)
             if self._moves_anyone[number]:
                 proposal, memory = driver.propose(state, memory, noise, steering)
-                move = torch.where(own[..., None], proposal, move)
+                move = torch.where(own.unsqueeze(-1), proposal, move)
                 if diagnostics is not None:
                     with driver.precision():
                         _merge(diagnostics, driver.policy.diagnose(memory, state.goals), own)
@@ -171,7 +175,7 @@ class Simulator:
         # Rules say where the ball is headed, and physics moves everyone.
         course = self.referee.course(state, choices) if self.referee else None
         positions, reached = self.physics.move(state, move, scripted, free, present, course)
-        before, now = Frame(state.positions, state.present), Frame(positions * present[..., None], present)
+        before, now = Frame(state.positions, state.present), Frame(positions * present.unsqueeze(-1), present)
 
         memories = tuple(
             driver.see(memory, Frame(now.positions, present, own, self._one_moves_all), state.keys, t, noise)
@@ -199,7 +203,7 @@ class Simulator:
         """The action that leads from here to the replay's next frame."""
         script = state.script
         row = script.following.index_select(0, state.row)
-        real = script.real.index_select(0, row)[..., None]
+        real = script.real.index_select(0, row).unsqueeze(-1)
         return Action(
             (script.truth.index_select(0, row) - state.positions) * real, self._expert_choice(state, row)
         )

@@ -95,7 +95,9 @@ def recent_steps(clip: Clip) -> Tensor:
 def with_step(recent: Tensor, before: Frame, now: Frame) -> Tensor:
     """`SimState.recent` one frame on."""
     recent = recent.roll(2)  # the flattened values move along by one (x, y), which is quicker than `cat`
-    recent[:, :, 0] = (now.positions - before.positions) * (now.present & before.present).unsqueeze(-1)
+    recent.select(2, 0).copy_(now.positions - before.positions).mul_(
+        (now.present & before.present).unsqueeze(-1)
+    )
     return recent
 
 

@@ -88,12 +88,13 @@ class SportsParallelEnv(ParallelEnv, Episode):
     def _report(self, terms: dict[str, Tensor]) -> tuple[Arrays, Infos]:
         self._renderer.update_window()
         batch, labels = self.batch, {name: value.item() for name, value in self.batch.labels().items()}
-        experts = self.actions_from(batch.expert_actions)
-        infos = {agent: {"expert_action": action, **labels} for agent, action in experts.items()}
+        experts = batch.expert_actions.cpu().numpy().reshape(-1, *self.actions.shape)
+        infos = [dict(labels, expert_action=action) for action in experts]
         for name, values in terms.items():
-            for info, value in zip(infos.values(), values.tolist()[0], strict=True):
+            for info, value in zip(infos, values.tolist()[0], strict=True):
                 info[name] = value
-        return dict(zip(self.agents, batch.observations.cpu().numpy()[0], strict=True)), infos
+        observations = batch.observations.cpu().numpy()[0]
+        return dict(zip(self.agents, observations, strict=True)), dict(zip(self.agents, infos, strict=True))
 
 
 class SportsAecEnv(parallel_to_aec_wrapper):

@@ -80,7 +80,7 @@ class Physics:
         Agents that are `free` make as much of their `move` as they may. The others go to their `scripted` places.
         """
         if self._limits:
-            move = limited(move, state.recent[:, :, 0], *self._limits)
+            move = limited(move, state.recent.select(2, 0), *self._limits)
         if self._apart:
             move = torch.where(free, move, scripted - state.positions)
             there, gives = (state.present & present)[:, 1:], free[:, 1:, 0]
